@@ -1,0 +1,28 @@
+"""Faults that a person can mend. Each message names the thing, the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class SeafretError(Exception):
+    """A failure that is reported as one message, without a traceback."""
+
+    exit_status = 1
+
+
+class UsageError(SeafretError):
+    """The command or the config is wrong, so trying again cannot help."""
+
+    exit_status = 2
+
+
+class BadFileError(SeafretError):
+    """A file's content cannot be used. The caller adds the file's name."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest known word, or else all of them."""
+    choices = sorted(known)
+    if nearest := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none."

@@ -1,0 +1,175 @@
+"""Read seafret.toml into series, or say exactly what is wrong with it."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from seafret.errors import UsageError, suggest
+from seafret.periods import Reach
+from seafret.product import Input, Product, registered_products
+from seafret.settings import Publisher, SeriesSettings, Table
+from seafret.sources.base import Source, source_position
+from seafret.sources.paths import resolve_location
+
+# A site's name becomes part of object keys, links and DAG ids.
+SITE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+
+TableT = TypeVar("TableT", bound=Table)
+
+
+@dataclass(frozen=True)
+class Series:
+    """One product at one site."""
+
+    product: Product
+    site: str
+    settings: SeriesSettings
+    sources: Mapping[str, tuple[Source, ...]]
+    lender: "Series | None" = None
+    """The series whose trained model this one applies."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.product.name}.{self.site}"
+
+    @property
+    def inputs(self) -> list[Input]:
+        """The product's inputs that this series has a source for."""
+        return [spec for spec in self.product.inputs if spec.name in self.sources]
+
+    def source_of(self, input_name: str, file_name: str) -> Source | None:
+        """Return the source that a file came from, unless it has left the config."""
+        sources = enumerate(self.sources[input_name])
+        return next((source for position, source in sources if source_position(file_name) == position), None)
+
+    @property
+    def reach(self) -> Reach:
+        return self.product.reach(self.settings)
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    store: str
+    publisher: Publisher
+    series: Mapping[str, Series]
+
+    def one(self, name: str) -> Series:
+        if name not in self.series:
+            raise UsageError(f"{self.path} has no series '{name}'. {suggest(name, self.series)}")
+        return self.series[name]
+
+    def select(self, names: Sequence[str] | None) -> list[Series]:
+        """Return the named series, or all of them, with those that borrow a model last."""
+        return sorted(map(self.one, dict.fromkeys(names or self.series)), key=lambda series: bool(series.lender))
+
+
+def load_config(path: Path) -> Config:
+    path = path.absolute()
+    try:
+        return parse_config(tomllib.loads(path.read_text("utf-8-sig", errors="replace")), path)
+    except FileNotFoundError:
+        raise UsageError(f"{path} does not exist. Write it with `seafret init`, or pass -c FILE.") from None
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}. Mend that line.") from None
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def parse_config(document: Mapping[str, Any], path: Path) -> Config:
+    products = registered_products()
+    _refuse_unknown_keys(document, ["store", "publisher", *products], "the top level")
+    store = document.get("store", "store")
+    if not isinstance(store, str) or not store or ("://" in store and not store.startswith("s3://")):
+        raise UsageError('store must be a folder or a bucket, such as "store" or "s3://bucket/prefix".')
+    every_series = [
+        _series(product, site, table, path.parent)
+        for name, product in products.items()
+        for site, table in _as_table(document.get(name, {}), f"[{name}]").items()
+    ]
+    if not every_series:
+        raise UsageError(f"no series is listed. Add a table such as [{next(iter(products))}.mysite].")
+    return Config(
+        path=path,
+        store=resolve_location(store, path.parent),
+        publisher=_validated(Publisher, document.get("publisher", {}), "[publisher]"),
+        series={series.name: _with_lender(series, every_series) for series in every_series},
+    )
+
+
+def _series(product: Product, site: str, table: object, folder: Path) -> Series:
+    where = f"[{product.name}.{site}]"
+    if not isinstance(table, dict):
+        raise UsageError(f"'{site}' stands in [{product.name}]. Put it under [{product.name}.<site>].")
+    if not SITE_NAME.fullmatch(site):
+        raise UsageError(f"{where}: name the site with up to 64 letters (A-Z), digits, '-' and '_'.")
+    values = {**product.presets.get(site.lower(), {}), **table}
+    _refuse_unknown_keys(values, [*product.settings.model_fields, *(i.name for i in product.inputs)], where)
+    sources = {}
+    for spec in product.inputs:
+        if spec.name in values:
+            given = values.pop(spec.name)
+            listed = given if isinstance(given, list) and given else [given]
+            sources[spec.name] = tuple(_source(spec, entry, f"{where} {spec.name}", folder) for entry in listed)
+        elif spec.required:
+            raise UsageError(f'{where} needs an input: add {spec.name} = {{ path = "..." }}.')
+    return Series(product, site, _validated(product.settings, values, where), sources)
+
+
+def _with_lender(series: Series, every_series: Sequence[Series]) -> Series:
+    name = series.settings.model_from
+    if name is None:
+        return series
+    lenders = {s.name: s for s in every_series if s.product is series.product and not s.settings.model_from}
+    if name not in lenders:
+        raise UsageError(f"[{series.name}] model_from: '{name}' trains no such model. {suggest(name, lenders)}")
+    return replace(series, lender=lenders[name])
+
+
+def _source(spec: Input, value: object, where: str, folder: Path) -> Source:
+    table = dict(_as_table(value, where))
+    source: Source
+    if "service" in table:
+        service = str(table.pop("service"))
+        if service not in spec.services:
+            raise UsageError(f"{where}: unknown service '{service}'. {suggest(service, spec.services)}")
+        source = _validated(spec.services[service], table, where)
+    else:
+        _refuse_unknown_keys(table, [*spec.path_source.model_fields, "service"], where)
+        given = _validated(spec.path_source, {"format": next(iter(spec.formats)), **table}, where)
+        source = given.model_copy(update={"path": resolve_location(given.path, folder, pattern=True)})
+    if source.format not in spec.formats:
+        raise UsageError(f"{where}: unknown format '{source.format}'. {suggest(source.format, spec.formats)}")
+    return source
+
+
+def _as_table(value: object, where: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise UsageError(f'{where} must be a table, such as {{ path = "data/*.csv" }}, not {value!r}.')
+    return value
+
+
+def _refuse_unknown_keys(table: Mapping[str, Any], known: Iterable[str], where: str) -> None:
+    known = set(known)
+    if unknown := [key for key in table if key not in known]:
+        raise UsageError(f"unknown key '{unknown[0]}' in {where}. {suggest(unknown[0], known)}")
+
+
+def _validated(model: type[TableT], value: object, where: str) -> TableT:
+    table = _as_table(value, where)
+    _refuse_unknown_keys(table, model.model_fields, where)
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "missing":
+            raise UsageError(f"{where} needs the key '{key}'.") from None
+        raise UsageError(f"{where}: {key}: {fault['msg'].removeprefix('Value error, ')}.") from None

@@ -1,0 +1,63 @@
+"""Months and years on a station's clock, and the days that they depend on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Literal
+
+PeriodLength = Literal["month", "year"]
+
+DAY = timedelta(days=1)
+TIMELESS = "timeless"
+"""Stands for the period, and the day, of data that holds at all times, such as a sea floor."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far beyond its own period a product reads its inputs."""
+
+    before: timedelta = timedelta()
+    after: timedelta = timedelta()
+
+
+@dataclass(frozen=True)
+class Window:
+    """A half-open span of time on the station's clock."""
+
+    start: datetime
+    end: datetime
+
+    @classmethod
+    def of_days(cls, first: date, last: date) -> "Window":
+        return cls(datetime.combine(first, time()), datetime.combine(last + DAY, time()))
+
+    @classmethod
+    def of_period(cls, period: str) -> "Window":
+        """Return the span of a period named like 2016 or 2016-04."""
+        year, _, month = period.partition("-")
+        if not month:
+            return cls.of_days(date(int(year), 1, 1), date(int(year), 12, 31))
+        first = date(int(year), int(month), 1)
+        return cls.of_days(first, (first + 31 * DAY).replace(day=1) - DAY)
+
+    def widened(self, reach: Reach) -> "Window":
+        return Window(self.start - reach.before, self.end + reach.after)
+
+    def overlaps(self, other: "Window") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def days(self) -> Iterator[str]:
+        """Yield the ISO date of each day that the window touches."""
+        day = self.start.date()
+        while datetime.combine(day, time()) < self.end:
+            yield day.isoformat()
+            day += DAY
+
+
+def days_between(first: date | None, last: date | None) -> Window:
+    """Return the window of an inclusive range of days, either end of which may be open."""
+    return Window.of_days(first or date(1700, 1, 1), last or date(2200, 1, 1))
+
+
+def period_of(day: str, length: PeriodLength) -> str:
+    return day[:7] if length == "month" else day[:4]

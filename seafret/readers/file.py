@@ -1,0 +1,112 @@
+"""A fetched file, as readers see it."""
+
+import gzip
+import io
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import xarray as xr
+
+from seafret.errors import BadFileError
+from seafret.settings import SeriesSettings
+from seafret.sources.base import Source
+
+MAX_UNPACKED_BYTES = 2**31
+GZIP_MAGIC = b"\x1f\x8b"
+ZIP_MAGIC = b"PK\x03\x04"
+NETCDF_MAGIC = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
+
+
+@dataclass(frozen=True)
+class RawFile:
+    name: str
+    data: bytes
+    source: Source
+    settings: SeriesSettings
+
+    @classmethod
+    def unpacked(cls, name: str, data: bytes, source: Source, settings: SeriesSettings) -> "RawFile":
+        """Take the content out of its container, which is told by its bytes and not by its name."""
+        if data.startswith(GZIP_MAGIC):
+            data = _gunzip(data)
+        if not data.strip():
+            raise BadFileError("It is empty. Copy or export it again.")
+        return cls(name, data, source, settings)
+
+    @property
+    def clock_offset(self) -> timedelta:
+        """The station's clock, for stamps with no zone."""
+        return self.settings.clock_offset
+
+    def members(self) -> list["RawFile"]:
+        """Return the files in a ZIP or tar archive by name, or else this file alone. Nothing touches the disk."""
+        try:
+            found = sorted(_archive_members(self.data))
+        except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, RuntimeError) as error:
+            raise BadFileError(f"The archive is truncated or damaged ({error}). Copy it again.") from None
+        wanted = [(name, data) for name, data in found if data.strip() and not _is_hidden(name)]
+        return [self.unpacked(name, data, self.source, self.settings) for name, data in wanted] or [self]
+
+    def text(self) -> str:
+        if self.data.startswith(NETCDF_MAGIC):
+            raise BadFileError(f"It is NetCDF, and '{self.source.format}' is text. Set the input's format.")
+        return self.data.decode("utf-8-sig", errors="replace")
+
+    def netcdf(self) -> xr.Dataset:
+        with self.open_netcdf() as dataset:
+            return dataset.load()
+
+    @contextmanager
+    def open_netcdf(self, *, decode_times: bool = True) -> Iterator[xr.Dataset]:
+        """Open the file lazily, so that a part of a large grid can be read alone."""
+        if not self.data.startswith(NETCDF_MAGIC):
+            raise BadFileError(f"It is not NetCDF, as '{self.source.format}' must be. Check the input's format.")
+        try:
+            with xr.open_dataset(
+                self.data, engine="netcdf4", decode_times=decode_times, decode_timedelta=False
+            ) as opened:
+                yield opened
+        except (OSError, RuntimeError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise BadFileError(f"The NetCDF file is truncated or damaged ({reason}). Copy it again.") from None
+
+
+def _archive_members(data: bytes) -> list[tuple[str, bytes]]:
+    if data.startswith(ZIP_MAGIC):
+        with zipfile.ZipFile(io.BytesIO(data)) as zipped:
+            _refuse_oversize(sum(entry.file_size for entry in zipped.infolist()))
+            return [(entry.filename, zipped.read(entry)) for entry in zipped.infolist()]
+    if data[257:262] == b"ustar":
+        with tarfile.open(fileobj=io.BytesIO(data)) as tarred:
+            files = [entry for entry in tarred if entry.isfile()]
+            _refuse_oversize(sum(entry.size for entry in files))
+            return [(entry.name, content.read()) for entry in files if (content := tarred.extractfile(entry))]
+    return []
+
+
+def _is_hidden(name: str) -> bool:
+    return name.rpartition("/")[2].startswith(".")
+
+
+def _refuse_oversize(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise BadFileError(f"It unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB. Split it.")
+
+
+def _gunzip(data: bytes) -> bytes:
+    content = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            while chunk := file.read(2**24):
+                content.write(chunk)
+                _refuse_oversize(content.tell())
+    except EOFError:
+        raise BadFileError("It is truncated: the gzip stream ends early. Copy it again.") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise BadFileError(f"The gzip stream is damaged ({error}). Copy it again.") from None
+    return content.getvalue()

@@ -1,0 +1,78 @@
+"""Numbers as people and spreadsheets spell them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seafret.errors import BadFileError
+from seafret.sources.base import DecimalMark
+
+Cells = NDArray[Any]
+"""Text, as NumPy's strings of any length."""
+
+MISSING_MARKS = frozenset({"", "-", "--", "–", "—", ".", "?", "#n/a", "missing", "n/a", "na", "nan", "none", "null"})
+GROUPED_BY = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?") for mark in ".,"}
+BLANKS_AND_MINUS = str.maketrans("−", "-", " \u00a0\u202f'")
+
+
+def as_cells(values: object) -> Cells:
+    return np.array(values, dtype=np.dtypes.StringDType())
+
+
+def parse_numbers(cells: Cells, decimal: DecimalMark | None) -> NDArray[np.float64]:
+    """Missing marks give NaN. Other text gives infinity, which the gate masks and counts."""
+    if (decimal or decimal_mark(cells)) == ",":
+        cells = np.strings.replace(_without_grouping(cells, "."), ",", ".")
+    else:
+        cells = _without_grouping(cells, ",")
+    try:
+        return np.where(cells == "", "nan", cells).astype(np.float64)
+    except ValueError:
+        return np.array([_number(cell) for cell in cells.ravel().tolist()]).reshape(cells.shape)
+
+
+def decimal_mark(cells: Cells) -> DecimalMark:
+    """Find the mark from a cell that can be read in one way only."""
+    if (doubtful := next(_holding(cells, ","), None)) is None:
+        return "."
+    marks: tuple[DecimalMark, ...] = (".", ",")
+    proven = [mark for mark in marks if any(_is_decimal(cell, mark) for cell in _holding(cells, mark))]
+    if len(proven) == 1:
+        return proven[0]
+    if not np.isfinite(_number(doubtful.replace(",", ""))):
+        return "."
+    raise BadFileError(
+        f"The comma in '{doubtful}' could mark decimals or thousands. "
+        'Set decimal = "," or decimal = "." on this input.'
+    )
+
+
+def _holding(cells: Cells, mark: str) -> Iterator[str]:
+    return iter(cells[np.strings.find(cells, mark) >= 0])
+
+
+def _is_decimal(cell: str, mark: str) -> bool:
+    last_mark = max(cell.rfind("."), cell.rfind(","))
+    numeric = np.isfinite(_number(cell.replace(",", "").replace(".", "")))
+    return bool(numeric) and cell[last_mark] == mark and not GROUPED_BY[mark].fullmatch(cell)
+
+
+def _without_grouping(cells: Cells, mark: str) -> Cells:
+    marked = np.strings.find(cells, mark) >= 0
+    if not marked.any():
+        return cells
+    cells = cells.copy()
+    cells[marked] = [c.replace(mark, "") if GROUPED_BY[mark].fullmatch(c) else c for c in cells[marked]]
+    return cells
+
+
+def _number(cell: str) -> float:
+    if cell.casefold() in MISSING_MARKS:
+        return np.nan
+    try:
+        return float(cell.translate(BLANKS_AND_MINUS))
+    except ValueError:
+        return np.inf

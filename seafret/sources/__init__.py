@@ -1,0 +1,1 @@
+"""Fetchers. They bring bytes and never look inside them: that is the readers' work."""

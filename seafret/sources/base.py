@@ -1,0 +1,110 @@
+"""What every source of files has in common."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import ClassVar, Literal
+
+from seafret.errors import SeafretError
+from seafret.origin import Origin
+from seafret.periods import Reach, Window
+from seafret.settings import SeriesSettings, Table
+from seafret.store.base import Store
+
+MAX_FILE_BYTES = 2**30
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
+
+
+class FetchError(SeafretError):
+    """A file could not be fetched. The next run tries again."""
+
+
+class QueuedError(Exception):
+    """A request is waiting in the provider's queue. Fetching it again later reattaches to it."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One file that a source holds now."""
+
+    name: str
+    """Stays the same from one revision to the next. Where files overlap, the last name wins."""
+    stamp: str | None
+    """Changes whenever the content may have. With None, the file is fetched on every run."""
+    fetch: Callable[[], bytes | None]
+    """Gives None where a service has no data for the request yet. It is asked again on the next run."""
+    request: str | None = None
+    """A service request's fingerprint, under which other series find the reply."""
+    covers: Window | None = None
+    """The time that a service request asks for, so that a backfill can ask again."""
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a series needs from a source, and what it holds already."""
+
+    now: datetime
+    settings: SeriesSettings
+    reach: Reach
+    days: Callable[[], Sequence[str]]
+    """The days on which the series' first input has clean data. Other inputs are needed around those."""
+    held: Callable[[], Sequence[Origin]]
+    """This input's files that are in use."""
+    store: Store
+    """For what a source must remember between tasks, such as a queued job."""
+
+    def settled(self, end: datetime) -> bool:
+        """Whether data that ends at this time (UTC) is no longer expected to change."""
+        return self.now.replace(tzinfo=None) >= end + timedelta(days=self.settings.settle_days)
+
+
+class Source(Table):
+    """An input's table in the config: where its files are, and how to read them."""
+
+    follows_first_input: ClassVar[bool] = False
+    """It is fetched for the first input's days and has them all, so a day that is missing is only late."""
+    queued: ClassVar[bool] = False
+    """Its requests wait in a provider's queue."""
+
+    format: str = "table"
+    columns: dict[str, str] = {}
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    credit: str | None = None
+
+    @abstractmethod
+    def offers(self, demand: Demand) -> list[Offer]:
+        """List what can be fetched."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Say where the files come from, with no secret in it."""
+
+    def check_access(self) -> str | None:
+        """Try the account and say so, where `seafret check` cannot wait for a sample file."""
+        return None
+
+    def reading_settings(self) -> dict[str, object]:
+        """Return the keys that change how a fetched file is read."""
+        return self.model_dump(include={"columns", "date_order", "decimal"}, exclude_defaults=True) | {
+            "format": self.format
+        }
+
+
+def qualified_name(position: int, name: str) -> str:
+    """Keep the files of an input's several sources apart. The tilde sorts last, so a later source wins."""
+    return f"~{position + 1:02}/{name}" if position else name
+
+
+def source_position(qualified: str) -> int:
+    found = re.match(r"~(\d\d)/", qualified)
+    return int(found[1]) - 1 if found else 0
+
+
+def refuse_oversize(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise FetchError(f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MiB a file. Split it.")

@@ -1,0 +1,119 @@
+"""Inputs given by `path`: files on disk, objects in S3, or one file on the web."""
+
+import glob
+import os
+import re
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from pydantic import Field, field_validator
+
+from seafret.sources.base import Demand, FetchError, Offer, Source, refuse_oversize
+
+WILDCARD = re.compile(r"[*?[]")
+
+
+def resolve_location(location: str, folder: Path, *, pattern: bool = False) -> str:
+    """Make a path absolute, taking it as relative to the config's folder. Addresses pass unchanged."""
+    if "://" in location:
+        return location
+    return str(Path(glob.escape(str(folder)) if pattern else folder, Path(location).expanduser()))
+
+
+class PathSource(Source):
+    path: str = Field(min_length=1)
+
+    @field_validator("path")
+    @classmethod
+    def _known_scheme(cls, path: str) -> str:
+        if "://" in path and not path.startswith(("s3://", "https://", "http://")):
+            raise ValueError("give a file pattern, or an address that starts with s3:// or https://")
+        return path
+
+    def describe(self) -> str:
+        if self.path.startswith(("https://", "http://")):
+            from seafret.sources.web import without_secrets
+
+            return without_secrets(self.path)
+        return self.path
+
+    def reading_settings(self) -> dict[str, object]:
+        return self.model_dump(mode="json", exclude={"path", "credit"}, exclude_defaults=True)
+
+    def offers(self, demand: Demand) -> list[Offer]:
+        if self.path.startswith("s3://"):
+            return _s3_offers(self.path)
+        if "://" in self.path:
+            return [_web_offer(self.path)]
+        return _disk_offers(self.path)
+
+
+def _disk_offers(pattern: str) -> list[Offer]:
+    root = _fixed_root(pattern)
+    offers = []
+    for match in sorted(glob.glob(pattern, recursive=True)):  # noqa: PTH207 (pathlib takes no absolute pattern)
+        path = Path(match)
+        if path.is_file():
+            status = path.stat()
+            # The change time catches a revision that was copied in with its old size and date.
+            stamp = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+            name = os.fsencode("/".join(path.parts[root:])).decode(errors="backslashreplace")
+            offers.append(Offer(name, stamp, partial(_read_file, path, status.st_size)))
+    return offers
+
+
+def _fixed_root(pattern: str) -> int:
+    """Count the leading folders without a wildcard. Names leave them out, so data can be moved."""
+    folders = Path(pattern).parts[:-1]
+    unescaped = (re.sub(r"\[[*?[]\]", "", folder) for folder in folders)
+    return next((index for index, folder in enumerate(unescaped) if WILDCARD.search(folder)), len(folders))
+
+
+def _read_file(path: Path, size: int) -> bytes:
+    refuse_oversize(str(path), size)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise FetchError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from None
+
+
+def _s3_offers(address: str) -> list[Offer]:
+    from seafret import s3
+
+    client = s3.connect()
+    bucket, pattern = s3.split_address(address)
+    prefix = WILDCARD.split(pattern)[0]
+    root = prefix.rfind("/") + 1
+
+    def download(key: str, size: int) -> bytes:
+        refuse_oversize(f"s3://{bucket}/{key}", size)
+        with s3.explained(f"s3://{bucket}/{key}", FetchError):
+            return client.get_object(Bucket=bucket, Key=key)["Body"].read()
+
+    with s3.explained(address, FetchError):
+        pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+        return [
+            Offer(found["Key"][root:], found["ETag"], partial(download, found["Key"], found["Size"]))
+            for page in pages
+            for found in page.get("Contents", [])
+            if not found["Key"].endswith("/") and _matches(found["Key"].split("/"), pattern.split("/"))
+        ]
+
+
+def _matches(parts: list[str], pattern: list[str]) -> bool:
+    """Match as a glob on disk does: `*` stays within a folder, and `**` spans any number."""
+    if not pattern:
+        return not parts
+    if pattern[0] == "**":
+        return any(_matches(parts[skipped:], pattern[1:]) for skipped in range(len(parts) + 1))
+    return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
+
+
+def _web_offer(url: str) -> Offer:
+    from seafret.sources import web
+
+    address = urlsplit(url)
+    name = unquote(address.path.rpartition("/")[2]) or str(address.hostname)
+    return Offer(name, web.revision_stamp(url), partial(web.download, url))

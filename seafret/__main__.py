@@ -1,0 +1,3 @@
+from seafret.cli.main import main
+
+main()

@@ -1,0 +1,73 @@
+"""Options and output that the commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from seafret.errors import UsageError
+
+if TYPE_CHECKING:
+    from seafret.periods import Window
+    from seafret.pipeline.context import Context
+
+T = TypeVar("T")
+
+DEFAULT_CONFIG = Path("seafret.toml")
+QUARANTINED = 3
+
+ConfigFile = Annotated[Path, typer.Option("-c", "--config", metavar="FILE", help="The config file.")]
+OneSeries = Annotated[str, typer.Argument(metavar="SERIES", help="A series, such as npf.hyytiala.")]
+AnySeries = Annotated[list[str] | None, typer.Argument(metavar="[SERIES]...", help="By default, every series.")]
+FirstDay = Annotated[
+    datetime | None, typer.Option("--from", formats=["%Y-%m-%d"], metavar="DATE", help="The first day.")
+]
+LastDay = Annotated[datetime | None, typer.Option("--to", formats=["%Y-%m-%d"], metavar="DATE", help="The last day.")]
+
+
+def contexts(config: Path, names: Sequence[str] | None, *, write: bool) -> list[Context]:
+    from seafret.config import load_config
+    from seafret.pipeline.context import open_contexts
+
+    return open_contexts(load_config(config), names, write=write, track=track)
+
+
+def day_range(first: datetime | None, last: datetime | None) -> Window | None:
+    from seafret.periods import days_between
+
+    if first and last and first > last:
+        raise UsageError(f"--from {first:%Y-%m-%d} is after --to {last:%Y-%m-%d}. Swap them.")
+    return days_between(first and first.date(), last and last.date()) if first or last else None
+
+
+def hand_down(context: typer.Context, config: Path) -> None:
+    """Let `-c FILE` stand before a subcommand as well as after it."""
+    context.default_map = {context.invoked_subcommand or "": {"config": config}}
+
+
+def track(items: Sequence[T], description: str) -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track as progress_bar
+
+    console = Console(stderr=True)
+    if not items or not console.is_terminal:
+        return items
+    return progress_bar(items, description, console=console, transient=True)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(header, overflow="fold") for header in headers), box=None, pad_edge=False)
+    for row in rows:
+        # As Text, a file name that looks like markup stays as it is.
+        table.add_row(*(Text("-" if cell is None else str(cell)) for cell in row))
+    console = Console()
+    # A pipe has no width, and its reader wants whole lines.
+    (console if console.is_terminal else Console(width=10_000)).print(table)

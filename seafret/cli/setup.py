@@ -1,0 +1,47 @@
+"""Commands that write and check a config."""
+
+from datetime import UTC, datetime, timedelta
+
+import typer
+
+from seafret.cli.common import DEFAULT_CONFIG, ConfigFile
+from seafret.errors import UsageError
+
+PREAMBLE = """\
+# Paths are relative to this file. `seafret check` tries everything below.
+store = "store"               # a folder, or s3://bucket/prefix
+
+# [publisher]                 # named in every published file
+# creator = "..."
+# institution = "..."
+# licence = "CC-BY-4.0"
+# doi = "10.xxxx/..."
+"""
+
+
+def init(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Write a commented config to start from."""
+    from seafret.product import registered_products
+
+    recent = (datetime.now(UTC) - timedelta(days=60)).date().replace(day=1)
+    examples = [product.example.format(recent=recent) for product in registered_products().values()]
+    try:
+        with config.open("x", encoding="utf-8") as file:
+            file.write("\n".join([PREAMBLE, *examples]))
+    except OSError as error:
+        raise UsageError(f"{config} was not written: {error.strerror}. Name another file with -c.") from None
+    typer.echo(f"Wrote {config}. Edit it, then run `seafret check`.")
+
+
+def check(config: ConfigFile = DEFAULT_CONFIG) -> None:
+    """Try the config, the store and each input."""
+    from seafret.check import check as check_all
+    from seafret.config import load_config
+
+    loaded = load_config(config)
+    typer.echo(f"ok    config: {loaded.path} lists {len(loaded.series)} series.")
+    sound = True
+    for finding in check_all(loaded):
+        typer.echo(f"{'ok   ' if finding.sound else 'FAULT'} {finding.subject}: {finding.message}")
+        sound &= finding.sound
+    raise typer.Exit(0 if sound else 1)

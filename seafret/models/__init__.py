@@ -1,0 +1,1 @@
+"""Blocked splits, scores, the contest, and the registry of trained models."""

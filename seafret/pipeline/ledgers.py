@@ -1,0 +1,88 @@
+"""An input's two records: what has arrived, and what the gate made of it."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from seafret.origin import Origin
+from seafret.periods import TIMELESS, Window
+from seafret.store.archive import Part
+from seafret.store.documents import Document
+from validation.rules import Failure
+
+
+class Revision(Part):
+    fetched: datetime
+
+
+class ArrivedFile(BaseModel):
+    stamp: str | None = None
+    revisions: list[Revision] = []
+
+
+class Arrivals(Document):
+    files: dict[str, ArrivedFile] = {}
+
+
+class Partition(BaseModel):
+    key: str
+    days: dict[str, str]
+    """A fingerprint of the values of each day that has any, on the station's clock."""
+    origins: list[Origin]
+
+
+class Rejection(BaseModel):
+    checksum: str
+    failures: list[Failure]
+    period: str | None = None
+    report: str | None = None
+
+    @property
+    def reason(self) -> str:
+        return self.failures[0].message
+
+
+class JudgedFile(BaseModel):
+    revisions: int = 0
+    """How many of the file's revisions have been judged."""
+    rejections: dict[int, Rejection] = {}
+    """By the revision's position."""
+    masked: int = 0
+
+    @property
+    def quarantine(self) -> Rejection | None:
+        """Why the newest revision was rejected, if it was."""
+        return self.rejections.get(self.revisions - 1)
+
+
+class CleanIndex(Document):
+    recipe: str | None = None
+    """A fingerprint of how the files were read. Under another, they are all read again."""
+    files: dict[str, JudgedFile] = {}
+    excluded: dict[str, str] = {}
+    """Files that a person has taken out, with the reason."""
+    partitions: dict[str, Partition] = {}
+
+    def days(self) -> dict[str, str]:
+        return {day: digest for part in self.partitions.values() for day, digest in part.days.items()}
+
+    def within(self, window: Window) -> list[Partition]:
+        return [
+            part
+            for name, part in sorted(self.partitions.items())
+            if name == TIMELESS or Window.of_period(name).overlaps(window)
+        ]
+
+    def origins(self) -> list[Origin]:
+        return [origin for part in self.partitions.values() for origin in part.origins]
+
+    def quarantined(self) -> dict[str, Rejection]:
+        return {name: file.quarantine for name, file in sorted(self.files.items()) if file.quarantine}
+
+    def unjudged(self, arrivals: Arrivals) -> list[tuple[str, int]]:
+        """Return the name and position of each revision that the gate has yet to see."""
+        return [
+            (name, position)
+            for name, file in sorted(arrivals.files.items())
+            for position in range(self.files[name].revisions if name in self.files else 0, len(file.revisions))
+        ]

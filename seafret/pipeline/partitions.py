@@ -1,0 +1,169 @@
+"""Clean partitions: an input's good rows by month or year, each row tagged with its origin.
+
+A revision replaces its own file's rows on the days that it covers, between its first row and its
+last, so time that vanishes from a file stays. Rows of different files all stay too, and overlaps
+are resolved on reading: the value from the file whose name sorts last wins. The result therefore
+does not depend on the order in which files arrive. Final data replaces provisional data, whatever
+the names.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+from uuid import uuid4
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from seafret.fingerprint import array_fingerprint, fingerprint
+from seafret.netcdf import from_netcdf, to_netcdf
+from seafret.origin import Origin
+from seafret.periods import TIMELESS, Window, days_between
+from seafret.pipeline.context import Context
+from seafret.pipeline.ledgers import CleanIndex, Partition
+from seafret.product import Input
+from validation.inputs import rows_with_values
+
+ORIGIN = "origin"
+ANY_TIME = np.datetime64("1970-01-01", "ns")
+"""The one row of timeless data is stored under this time."""
+PERIOD_UNITS = {"month": "datetime64[M]", "year": "datetime64[Y]"}
+
+
+class Piece(NamedTuple):
+    origin: Origin
+    data: xr.Dataset
+
+
+class Clean(NamedTuple):
+    data: xr.Dataset
+    origins: list[Origin]
+
+
+def merge_pieces(context: Context, spec: Input, index: CleanIndex, pieces: Sequence[Piece]) -> list[str]:
+    """Write the partitions that the pieces touch, enter them in `index`, and return their keys."""
+    offset = context.series.settings.clock_offset
+    by_period: dict[str, list[Piece]] = defaultdict(list)
+    for origin, data in pieces:
+        if "time" not in data.dims:
+            by_period[TIMELESS].append(Piece(origin, data.expand_dims(time=[ANY_TIME])))
+            continue
+        periods = _local(data, offset).astype(PERIOD_UNITS[spec.partition])
+        for period in np.unique(periods):
+            by_period[str(period)].append(Piece(origin, data.isel(time=periods == period)))
+    for period, additions in by_period.items():
+        rows, origins = _merged(context, index.partitions.get(period), additions)
+        key = context.keys.partition(spec.name, period, uuid4().hex[:12])
+        context.store.put(key, to_netcdf(rows))
+        days = _day_fingerprints(_resolved(rows, origins, spec), offset)
+        days = {TIMELESS: fingerprint(days)} if period == TIMELESS else days
+        index.partitions[period] = Partition(key=key, days=days, origins=_with_row_counts(rows, origins))
+    return [index.partitions[period].key for period in by_period]
+
+
+def load_clean(context: Context, spec: Input, index: CleanIndex, window: Window) -> Clean | None:
+    """Return an input's values in a window, sorted by time, or failing those its timeless values.
+
+    The attributes are the files' notes.
+    """
+    timeless = index.partitions.get(TIMELESS)
+    parts = [_load_part(context, spec, part, window) for part in index.within(window) if part is not timeless]
+    if parts := [part for part in parts if part.data.sizes["time"]]:
+        data = _concat([part.data for part in parts])
+    elif timeless:
+        parts = [_load_part(context, spec, timeless, days_between(None, None))]
+        data = parts[0].data.isel(time=0, drop=True)
+    else:
+        return None
+    origins = {(origin.name, origin.checksum): origin for part in parts for origin in part.origins}
+    notes = sorted({note for origin in origins.values() for note in origin.notes.items()})
+    joined = {subject: "; ".join(text for _, text in found) for subject, found in groupby(notes, itemgetter(0))}
+    return Clean(data.assign_attrs(joined), [origins[key] for key in sorted(origins)])
+
+
+def _load_part(context: Context, spec: Input, partition: Partition, window: Window) -> Clean:
+    rows = from_netcdf(context.store.get(partition.key))
+    local = _local(rows, context.series.settings.clock_offset)
+    rows = rows.isel(time=(local >= np.datetime64(window.start)) & (local < np.datetime64(window.end)))
+    return Clean(_resolved(rows, partition.origins, spec), [partition.origins[n] for n in np.unique(rows[ORIGIN])])
+
+
+def _local(data: xr.Dataset, offset: timedelta) -> NDArray[np.datetime64]:
+    return data["time"].values + np.timedelta64(offset)
+
+
+def _concat(parts: Sequence[xr.Dataset]) -> xr.Dataset:
+    return xr.concat(parts, "time", data_vars="all", coords="minimal", compat="override", join="outer").drop_attrs()
+
+
+def _merged(context: Context, old: Partition | None, additions: Sequence[Piece]) -> Clean:
+    origins = list(old.origins) if old else []
+    parts = [from_netcdf(context.store.get(old.key))] if old else []
+    for origin, data in additions:
+        parts.append(data.assign_coords({ORIGIN: ("time", np.full(data.sizes["time"], len(origins)))}))
+        origins.append(origin)
+    rows = _concat(parts)
+    number, local = rows[ORIGIN].values, _local(rows, context.series.settings.clock_offset)
+    day, name = local.astype("datetime64[D]"), np.array([origin.name for origin in origins])[number]
+    replaced = np.zeros(number.size, dtype=bool)
+    for newer in range(len(origins) - len(additions), len(origins)):
+        own = number == newer
+        covered = (local >= local[own].min()) & (local <= local[own].max()) & np.isin(day, day[own])
+        replaced |= covered & (name == origins[newer].name) & (number < newer)
+    replaced |= _made_final(rows, origins, replaced)
+    kept, renumbered = np.unique(number[~replaced], return_inverse=True)
+    rows = rows.isel(time=~replaced).assign_coords({ORIGIN: ("time", renumbered.astype(np.int32))})
+    return Clean(rows, [origins[index] for index in kept])
+
+
+def _made_final(rows: xr.Dataset, origins: Sequence[Origin], replaced: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Mark the provisional rows whose every variable the provider has since sent as final."""
+    final, provisional = (np.array([o.final is word for o in origins])[rows[ORIGIN].values] for word in (True, False))
+    for name in rows.data_vars if provisional.any() else ():
+        held = rows_with_values(rows[[name]])
+        provisional &= ~held | np.isin(rows["time"].values, rows["time"].values[held & final & ~replaced])
+    return provisional
+
+
+def _with_row_counts(rows: xr.Dataset, origins: Sequence[Origin]) -> list[Origin]:
+    held = rows_with_values(rows)
+    days = rows["time"].values[held].astype("datetime64[D]").astype(str)
+    counts: list[dict[str, int]] = [{} for _ in origins]
+    for (number, day), count in Counter(zip(rows[ORIGIN].values[held].tolist(), days.tolist(), strict=True)).items():
+        counts[number][day] = count
+    return [origin.model_copy(update={"rows": found}) for origin, found in zip(origins, counts, strict=True)]
+
+
+def _resolved(rows: xr.Dataset, origins: Sequence[Origin], spec: Input) -> xr.Dataset:
+    """Return one row a key, each value being the last in order of precedence that is not missing."""
+    rank = np.argsort(np.argsort([origin.name for origin in origins], kind="stable"))[rows[ORIGIN].values]
+    rows = rows.drop_vars(ORIGIN)
+    keys = [rows[key].values for key in ("time", *spec.row_keys)]
+    order = np.lexsort([rank, *keys[::-1]])
+    order = order[rows_with_values(rows)[order]]
+    rows = rows.isel(time=order)
+    repeats = np.flatnonzero(np.logical_and.reduce([key[order][1:] == key[order][:-1] for key in keys]))
+    for variable in rows.data_vars.values():
+        values = variable.values
+        for row in repeats[pd.isna(values[repeats + 1]).any(axis=tuple(range(1, values.ndim)))]:
+            values[row + 1] = np.where(pd.isna(values[row + 1]), values[row], values[row + 1])
+    return rows.isel(time=np.delete(np.arange(order.size), repeats))
+
+
+def _day_fingerprints(rows: xr.Dataset, offset: timedelta) -> dict[str, str]:
+    days, starts = np.unique(_local(rows, offset).astype("datetime64[D]"), return_index=True)
+    digests = {}
+    for day, start, end in zip(days, starts, [*starts[1:], None], strict=False):
+        parts = {
+            str(name): variable.values[start:end] if "time" in variable.dims else variable.values
+            for name, variable in rows.variables.items()
+        }
+        # A variable that only other days' files hold must not change this day.
+        held = {name: array_fingerprint(values) for name, values in parts.items() if pd.notna(values).any()}
+        digests[str(day)] = fingerprint(held)[:12]
+    return digests

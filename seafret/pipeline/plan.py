@@ -1,0 +1,90 @@
+"""Work out which periods are out of date, from fingerprints alone."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from seafret.fingerprint import fingerprint
+from seafret.manifest import Manifest, Status
+from seafret.models.registry import Card, model_id, recipe
+from seafret.periods import TIMELESS, Window, period_of
+from seafret.pipeline.context import Context
+from seafret.pipeline.ledgers import CleanIndex
+
+MAX_WAIT_FOR_VALIDATION = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Job:
+    period: str
+    status: Status
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    manifest: Manifest
+    tag: str | None
+    card: Card | None
+    indexes: dict[str, CleanIndex]
+    jobs: list[Job]
+
+    @property
+    def changes_model(self) -> bool:
+        return self.manifest.model not in (None, model_id(self.card))
+
+
+def make_plan(context: Context, only: Window | None = None) -> Plan:
+    """`only` narrows the work, unless the model changed: one record comes from one model."""
+    series = context.series
+    # The manifest is read first, so a plan made from older inputs than its own loses the switch.
+    manifest, tag = Manifest.load_tagged(context.store, context.keys.manifest)
+    card = context.model_in_force()
+    indexes = {spec.name: context.clean_index(spec.name) for spec in series.inputs if not spec.labels}
+    plan = Plan(manifest, tag, card, indexes, [])
+    days = {name: index.days() for name, index in indexes.items()}
+    for period in sorted({period_of(day, series.product.period) for day in days[series.inputs[0].name]}):
+        own = Window.of_period(period)
+        if only and not plan.changes_model and not only.overlaps(own):
+            continue
+        if series.product.whole_periods and context.station_now < own.end:
+            continue
+        window = own.widened(series.reach)
+        wanted = [TIMELESS, *window.days()]
+        values = {name: [(day, found[day]) for day in wanted if day in found] for name, found in days.items()}
+        if not all(values[spec.name] for spec in series.inputs if spec.required and not spec.labels):
+            continue
+        status: Status = "provisional" if _has_late_input(context, values) else _status(context, window, indexes)
+        digest = fingerprint(recipe(series), model_id(card), values, status)
+        if period not in manifest.periods or manifest.periods[period].fingerprint != digest:
+            plan.jobs.append(Job(period, status, digest))
+    return plan
+
+
+def _has_late_input(context: Context, values: dict[str, list[tuple[str, str]]]) -> bool:
+    series = context.series
+    days = {name: {day for day, _ in found} for name, found in values.items()}
+    following = [name for name in days if any(source.follows_first_input for source in series.sources[name])]
+    return any(days[series.inputs[0].name] - days[name] for name in following)
+
+
+def _status(context: Context, window: Window, indexes: dict[str, CleanIndex]) -> Status:
+    if context.station_now < window.end:
+        return "provisional"
+    settled = context.station_now >= window.end + timedelta(days=context.series.settings.settle_days)
+    for index in indexes.values():
+        words = [origin.final for partition in index.within(window) for origin in partition.origins]
+        if not all(settled if word is None else word for word in words or [None]):
+            return "provisional"
+    return "final"
+
+
+def awaiting_validation(context: Context) -> list[str]:
+    """Name the inputs with files fetched just now and not yet judged. Their verdict is worth waiting for."""
+    waiting = []
+    for spec in context.series.inputs:
+        arrivals = context.arrivals(spec.name)
+        unjudged = context.clean_index(spec.name).unjudged(arrivals)
+        fetched = [arrivals.files[name].revisions[position].fetched for name, position in unjudged]
+        if fetched and context.now - min(fetched) < MAX_WAIT_FOR_VALIDATION:
+            waiting.append(spec.name)
+    return waiting

@@ -1,0 +1,65 @@
+"""Read raw files with an input's reader, and ask the gate about them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pkgutil import resolve_name
+
+import numpy as np
+import xarray as xr
+
+from seafret.config import Series
+from seafret.errors import BadFileError
+from seafret.product import Input
+from seafret.readers.file import RawFile
+from validation.inputs import Screened, judge, screen
+from validation.rules import Failure
+from validation.runner import Report
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Reading:
+    """What came of one file."""
+
+    screened: Screened | None
+    failures: list[Failure]
+
+    @property
+    def period(self) -> str | None:
+        if not self.screened or not self.screened.data.sizes.get("time"):
+            return None
+        times = self.screened.data["time"].values
+        return " to ".join(np.datetime_as_string([times.min(), times.max()], "m")) + " UTC"
+
+
+def read_file(series: Series, spec: Input, name: str, data: bytes, fetched: datetime) -> Reading:
+    source = series.source_of(spec.name, name)
+    if source is None:
+        return Reading(None, [Failure("readable", "Its source has left the config. List it again to use the file.")])
+    reader = resolve_name(spec.formats[source.format])
+    try:
+        dataset: xr.Dataset = reader(RawFile.unpacked(name, data, source, series.settings))
+    except BadFileError as error:
+        return Reading(None, [Failure("readable", str(error))])
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        # A shape that the reader did not foresee must not hold back the files beside it.
+        log.debug("Reading %s failed", name, exc_info=True)
+        message = f"It does not follow the format '{source.format}' ({error}). Check the file and the format."
+        return Reading(None, [Failure("readable", message)])
+    if "time" in dataset.dims:
+        dataset = dataset.isel(time=~np.isnat(dataset["time"].values)).transpose("time", ...)
+    return Reading(screen(dataset, spec.rules, np.datetime64(fetched.replace(tzinfo=None))), [])
+
+
+def judge_readings(spec: Input, readings: Sequence[Reading]) -> Report | None:
+    """Run the input's suite over the readable files, and note each failure on its reading."""
+    readable = [(reading, reading.screened) for reading in readings if reading.screened]
+    if not readable:
+        return None
+    failures, report = judge(spec.name, [screened for _, screened in readable], spec.rules)
+    for (reading, _), found in zip(readable, failures, strict=True):
+        reading.failures = found
+    return report

@@ -1,0 +1,72 @@
+"""Decide whether there is anything to train on, and record what came of it."""
+
+from collections.abc import Mapping
+
+from seafret.fingerprint import fingerprint
+from seafret.models.card import render_card
+from seafret.models.registry import REFERENCE, Attempt, Registry, recipe
+from seafret.periods import TIMELESS
+from seafret.pipeline.context import Context
+
+GROWTH_WORTH_A_RETRY = 1.1
+
+
+def train(context: Context, *, only_first: bool = False) -> str | None:
+    """Train a challenger, promote it if it wins, and say what happened.
+
+    With `only_first`, do nothing and return None where a trained model is in force or one is
+    pinned, or where the labels have neither been corrected nor grown by a tenth since the last try.
+    """
+    series, registry = context.series, context.registry()
+    teachers = [spec.name for spec in series.inputs if spec.labels]
+    if not teachers and series.product.learns_without_labels:
+        teachers = [series.inputs[0].name]
+    if not teachers:
+        return None if only_first else "It has no labels to learn from."
+    current = context.model_in_force()
+    if only_first and (registry.pinned or (current and current.method != REFERENCE)):
+        return None
+
+    indexes = context.clean_indexes()
+    digests = {name: index.days() for name, index in indexes.items()}
+    labels = {day: digest for name in teachers for day, digest in digests[name].items()}
+    if not labels:
+        return None if only_first else f"No {' or '.join(teachers)} have passed validation yet."
+    attempt, last = _attempt(recipe(series), digests, labels), registry.last_training
+    if last and last.recipe == attempt.recipe:
+        if last.data == attempt.data:
+            return None if only_first else f"Nothing is new since the last training. {last.outcome}"
+        grown = any(count > GROWTH_WORTH_A_RETRY * last.day_counts.get(n, 0) for n, count in attempt.day_counts.items())
+        if only_first and not grown and last.earlier_labels == _labels_before(labels, last.last_day):
+            return None
+
+    from seafret.pipeline.training import train_challenger
+
+    training = train_challenger(context, indexes, sorted(labels), registry)
+    attempt.outcome = training.outcome
+    for card in training.cards:
+        context.store.put(context.keys.model(card.id, "card.md"), render_card(series.name, card).encode())
+
+    def record(latest: Registry) -> None:
+        latest.last_training = attempt
+        latest.cards |= {card.id: card for card in training.cards}
+        if training.winner and not latest.pinned:
+            latest.promote(series, training.winner)
+
+    Registry.update(context.store, context.keys.registry, record)
+    return training.outcome
+
+
+def _attempt(recipe: str, digests: Mapping[str, Mapping[str, str]], labels: Mapping[str, str]) -> Attempt:
+    seen = {name: {day: found[day] for day in (TIMELESS, *labels) if day in found} for name, found in digests.items()}
+    return Attempt(
+        recipe=recipe,
+        data=fingerprint(seen),
+        day_counts={name: len(found) for name, found in seen.items()},
+        last_day=max(labels),
+        earlier_labels=_labels_before(labels, max(labels)),
+    )
+
+
+def _labels_before(labels: Mapping[str, str], last_day: str) -> str:
+    return fingerprint({day: digest for day, digest in labels.items() if day < last_day})

@@ -1,0 +1,163 @@
+"""Fit a challenger and hold the contest."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from seafret import __version__
+from seafret.fingerprint import fingerprint, values_fingerprint
+from seafret.models.applicability import feature_ranges
+from seafret.models.contest import MIN_BLOCKS, duel
+from seafret.models.registry import REFERENCE, Card, Duel, Registry, Score, recipe
+from seafret.models.scores import with_intervals
+from seafret.models.splits import out_of_fold
+from seafret.models.storage import load_examples, load_model, save_model
+from seafret.periods import Window, days_between, period_of
+from seafret.pipeline.context import Context
+from seafret.pipeline.ledgers import CleanIndex
+from seafret.pipeline.partitions import load_clean
+from seafret.science import Floats, Science, science_of
+
+
+class Training(NamedTuple):
+    cards: list[Card]
+    winner: str | None
+    outcome: str
+
+
+def train_challenger(
+    context: Context, indexes: Mapping[str, CleanIndex], labelled_days: Sequence[str], registry: Registry
+) -> Training:
+    series, science = context.series, science_of(context.series)
+    everything = _gather_examples(context, science, indexes, labelled_days)
+    if everything is None:
+        return Training([], None, "No model was trained: no label falls on a time with usable data.")
+    limit = days_between(None, series.settings.train_until).end - series.settings.clock_offset
+    decides = everything["time"].values < np.datetime64(limit)
+    examples, later = everything.isel(example=decides), everything.isel(example=~decides)
+    if not decides.any():
+        return Training([], None, "No model was trained: every label lies after train_until.")
+
+    current = registry.in_force(series)
+    trained = current if current and current.method != REFERENCE else None
+    blocks = np.unique(science.blocks(examples)).size
+    too_few_blocks = f"the labels fill {blocks} blocks and need {MIN_BLOCKS}" if blocks < MIN_BLOCKS else None
+    if shortage := science.shortage(examples) or too_few_blocks:
+        result = Training([], None, f"No model was trained: {shortage}.")
+    else:
+        result = _challenge(context, science, examples, trained, pinned=registry.pinned)
+        if later.sizes["example"]:
+            result.cards[0].scores |= _later_scores(context, science, result.cards[0], examples, later)
+    if result.winner or trained:
+        return result
+    weights = science.method(REFERENCE).fit(examples)
+    if not weights.data_vars:
+        return result
+    frozen = _saved(context, science, f"{REFERENCE}-{_digest(context, weights)}", REFERENCE, weights, examples)
+    frozen.verdict = "The reference, with its statistics of the record frozen."
+    return Training([*result.cards, frozen], frozen.id, f"{result.outcome} {frozen.id} stands in.")
+
+
+def _gather_examples(
+    context: Context, science: Science, indexes: Mapping[str, CleanIndex], labelled_days: Sequence[str]
+) -> xr.Dataset | None:
+    series = context.series
+    length = series.product.period
+    with_data = {period_of(day, length) for day in indexes[series.inputs[0].name].days()}
+    periods = sorted(with_data & {period_of(day, length) for day in labelled_days})
+    parts = []
+    for period in map(Window.of_period, context.track(periods, "Gathering examples")):
+        window = period.widened(series.reach)
+        loaded = {spec.name: load_clean(context, spec, indexes[spec.name], window) for spec in series.inputs}
+        found = science.examples({name: clean.data for name, clean in loaded.items() if clean}, period)
+        if found is not None and found.sizes["example"]:
+            parts.append(found)
+    return xr.concat(parts, "example", data_vars="minimal", join="outer") if parts else None
+
+
+def _digest(context: Context, dataset: xr.Dataset) -> str:
+    return fingerprint(recipe(context.series), values_fingerprint(dataset))[:8]
+
+
+def _challenge(
+    context: Context, science: Science, examples: xr.Dataset, current: Card | None, *, pinned: bool
+) -> Training:
+    name = context.series.settings.method
+    model_id = f"{name}-{_digest(context, examples)}"
+    if current and current.id == model_id:
+        return Training([current], model_id, f"{model_id} stays: the examples that it learns from have not changed.")
+
+    entrants = {"model": (name, examples)} | {rival: (rival, examples) for rival in science.rivals}
+    # The model in force is refitted on its own examples, less the fold, so neither side has seen the fold.
+    if current and current.recipe == recipe(context.series) and name != "paper":
+        entrants[current.id] = (name, load_examples(context.store, current))
+    predictions = {}
+    for entrant in context.track(list(entrants), "Cross-validating"):
+        method, training = entrants[entrant]
+        predictions[entrant] = out_of_fold(science.method(method), training, examples, science.blocks, science.folds)
+    losses = {entrant: science.losses(examples, predicted) for entrant, predicted in predictions.items()}
+    own_losses, blocks = losses.pop("model"), science.blocks(examples)
+
+    weights = science.method(name).fit(examples)
+    card = _saved(context, science, model_id, name, weights, examples)
+    card.duels = [] if name == "paper" else [duel(who, own_losses, theirs, blocks) for who, theirs in losses.items()]
+    card.scores = {f"{who}, held-out blocks": _scores(science, examples, found) for who, found in predictions.items()}
+    for subject, figures in science.extra_scores(examples, weights).items():
+        card.scores[subject] = {metric: Score(value=value) for metric, value in figures.items() if np.isfinite(value)}
+    card.verdict = _verdict(model_id, card.duels, pinned=pinned)
+    return Training([card], model_id if all(found.won for found in card.duels) else None, card.verdict)
+
+
+def _saved(
+    context: Context, science: Science, model_id: str, method: str, weights: xr.Dataset, examples: xr.Dataset
+) -> Card:
+    weights = weights.merge(feature_ranges(examples), join="exact")
+    times = pd.DatetimeIndex(examples["time"].values).floor("s")
+    return Card(
+        id=model_id,
+        series=context.series.name,
+        method=method,
+        recipe=recipe(context.series),
+        algorithm_version=context.series.product.algorithm_version,
+        software_version=__version__,
+        trained=context.now,
+        examples=times.size,
+        first_example=times.min(),
+        last_example=times.max(),
+        features=[str(name) for axis in weights.coords if "feature" in str(axis) for name in weights[axis].values],
+        weights_checksum=save_model(context.store, context.keys, model_id, weights, examples),
+        loss=science.loss_name,
+    )
+
+
+def _verdict(model_id: str, duels: Sequence[Duel], *, pinned: bool) -> str:
+    if lost := [found.opponent for found in duels if not found.won]:
+        return f"{model_id} was not promoted: it did not beat {' or '.join(lost)} by more than the noise."
+    merit = f"it beat {' and '.join(d.opponent for d in duels)}" if duels else "the paper's method has no contest"
+    if pinned:
+        return f"{model_id} was not promoted, because another model is pinned, though {merit}."
+    return f"{model_id} was promoted: {merit}."
+
+
+def _later_scores(
+    context: Context, science: Science, card: Card, examples: xr.Dataset, later: xr.Dataset
+) -> dict[str, dict[str, Score]]:
+    fitted = {"model": (card.method, load_model(context.store, card).weights)}
+    fitted |= {rival: (rival, science.method(rival).fit(examples)) for rival in science.rivals}
+    return {
+        f"{subject}, after train_until": _scores(science, later, science.method(method).predict(weights, later))
+        for subject, (method, weights) in fitted.items()
+    }
+
+
+def _scores(science: Science, examples: xr.Dataset, predictions: Floats) -> dict[str, Score]:
+    # Resampling copies what it is given, and scores need no features.
+    targets = examples.drop_vars(
+        [name for name, variable in examples.data_vars.items() if "feature" in str(variable.dims)]
+    )
+    return with_intervals(
+        lambda rows: science.scores(targets.isel(example=rows), predictions[rows]), science.blocks(examples)
+    )

@@ -1,0 +1,74 @@
+"""Pass an input's unjudged files through the gate, into clean partitions or quarantine."""
+
+from dataclasses import dataclass, field
+
+from seafret.fingerprint import fingerprint
+from seafret.pipeline.context import Context
+from seafret.pipeline.ledgers import Arrivals, CleanIndex, JudgedFile, Rejection
+from seafret.store.documents import attempts
+from validation.rules import SUITE_VERSION
+
+
+@dataclass(frozen=True)
+class Validated:
+    judged: int = 0
+    masked: int = 0
+    quarantined: dict[str, Rejection] = field(default_factory=dict)
+    """The files that were not in quarantine as they are now."""
+
+
+def validate(context: Context, input_name: str) -> Validated:
+    store, key = context.store, context.keys.clean_index(input_name)
+    for _ in attempts(key):
+        old, tag = CleanIndex.load_tagged(store, key)
+        arrivals = context.arrivals(input_name)
+        index, work = _plan(old, arrivals, _recipe(context, input_name, old))
+        if not work:
+            return Validated()
+
+        from seafret.pipeline.cleaning import clean
+
+        # A partition that has gone was replaced by another writer, whose index is then in force.
+        written = clean(context, input_name, index, arrivals, work, tag)
+        won = written is not None and store.swap(key, index.encoded(), tag)
+        kept = {part.key for part in context.clean_index(input_name).partitions.values()}
+        for unused in {*(written or []), *(part.key for part in old.partitions.values())} - kept:
+            store.delete(unused)
+        if won:
+            break
+    before = {(name, rejection.checksum) for name, rejection in old.quarantined().items()}
+    return Validated(
+        judged=len(work),
+        masked=sum(index.files[name].masked for name in {name for name, _ in work}),
+        quarantined={
+            name: rejection
+            for name, rejection in index.quarantined().items()
+            if (name, rejection.checksum) not in before and name not in index.excluded
+        },
+    )
+
+
+def _recipe(context: Context, input_name: str, index: CleanIndex) -> str:
+    spec = context.series.product.input(input_name)
+    reading = [source.reading_settings() for source in context.series.sources[input_name]]
+    settings = context.series.settings.model_dump(
+        mode="json", include={"utc_offset", *spec.reader_settings}, exclude_defaults=True
+    )
+    return fingerprint(spec.version, SUITE_VERSION, spec.rules, reading, settings, index.excluded)
+
+
+def _plan(old: CleanIndex, arrivals: Arrivals, recipe: str) -> tuple[CleanIndex, list[tuple[str, int]]]:
+    """Return the index to build on, and the revisions to judge."""
+    work = old.unjudged(arrivals)
+    if old.recipe == recipe:
+        return old.model_copy(deep=bool(work)), work
+    # Revisions that later ones have wholly replaced need no second reading.
+    in_use = {(origin.name, origin.checksum) for origin in old.origins()}
+    for name, file in old.files.items():
+        work += [
+            (name, position)
+            for position, revision in enumerate(arrivals.files[name].revisions[: file.revisions])
+            if position in file.rejections or position == file.revisions - 1 or (name, revision.checksum) in in_use
+        ]
+    files = {name: JudgedFile() for name in old.files}
+    return CleanIndex(recipe=recipe, files=files, excluded=old.excluded), sorted(work)

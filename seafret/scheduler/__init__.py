@@ -1,0 +1,1 @@
+"""Run Airflow on one machine, as child processes. Nothing here imports it."""

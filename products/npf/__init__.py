@@ -1,0 +1,111 @@
+"""Calendars of new particle formation (NPF), from particle number size distributions."""
+
+from datetime import timedelta
+
+from pydantic import Field
+
+from products.npf.smartsmear import SmartSmear
+from seafret.periods import Reach
+from seafret.product import Input, Product
+from seafret.settings import SeriesSettings
+from validation.rules import Rule
+
+READERS = "products.npf.readers"
+MAX_HOURS_FROM_SOLAR_MIDNIGHT = 2
+
+
+class NpfSettings(SeriesSettings):
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=360)
+
+    @property
+    def solar_midnight(self) -> float:
+        """The hour of mean solar midnight on the station's clock, from -12 to 12."""
+        return (self.utc_offset - self.longitude / 15 + 12) % 24 - 12
+
+    @property
+    def day_start(self) -> timedelta:
+        """When a calendar day starts: at midnight, unless the clock would cut the daytime in two."""
+        far = abs(self.solar_midnight) > MAX_HOURS_FROM_SOLAR_MIDNIGHT
+        return timedelta(hours=round(self.solar_midnight) if far else 0)
+
+
+def _reach(settings: NpfSettings) -> Reach:
+    return Reach(before=max(-settings.day_start, timedelta()), after=max(settings.day_start, timedelta()))
+
+
+PRODUCT = Product(
+    name="npf",
+    title="New particle formation calendar",
+    summary=(
+        "Each day is classed as an event, non-event or undefined day of atmospheric new particle formation, "
+        "from particle number size distributions, with the timing, growth rate and formation rate of events."
+    ),
+    keywords=("aerosol", "new particle formation", "nucleation", "particle number size distribution"),
+    references=(
+        "Zaidan et al. 2018, Predicting atmospheric particle formation days by Bayesian classification of the "
+        "time series features; Dal Maso et al. 2005, Boreal Env. Res. 10, 323-336; "
+        "Kulmala et al. 2012, doi:10.1038/nprot.2012.091"
+    ),
+    period="year",
+    settings=NpfSettings,
+    reach=_reach,
+    presets={"hyytiala": {"latitude": 61.85, "longitude": 24.29, "utc_offset": 2}},
+    inputs=(
+        Input(
+            name="size_distributions",
+            description="particle number size distributions",
+            formats={
+                "table": f"{READERS}.tables:read_plain",
+                "tsi-aim": f"{READERS}.tables:read_tsi_aim",
+                "smartsmear": f"{READERS}.tables:read_smartsmear",
+                "dmps-sum": f"{READERS}.dmps:read_sum",
+                "arm-smps": f"{READERS}.archives:read_arm_smps",
+                "ebas": f"{READERS}.archives:read_ebas_sizes",
+            },
+            services={"smartsmear": SmartSmear},
+            rules=(
+                Rule("diameter", 0.5, 1e5, "nm"),
+                Rule("dndlogdp", 0, 1e8, "cm-3", typical=(0.01, 1e7)),
+            ),
+            standardise="products.npf.grid:on_common_grid",
+        ),
+        Input(
+            name="labels",
+            description="days classed by eye",
+            formats={"table": f"{READERS}.labels:read_plain", "helsinki": f"{READERS}.labels:read_helsinki"},
+            rules=(Rule("label", 0, 3),),
+            partition="year",
+            required=False,
+            labels=True,
+        ),
+    ),
+    output_rules=(
+        Rule("day_class", 0, 3),
+        Rule("event_probability", 0, 1, optional=True),
+        Rule("daytime_coverage", 0, 1),
+        Rule("growth_rate", 0, 100, optional=True),
+        Rule("formation_rate", 0, 1e6, optional=True),
+        Rule("condensation_sink", 0, 1e4, optional=True),
+        Rule("intensity_rank", 0, 1, optional=True),
+        Rule("mode_diameter", 0.5, 2000, optional=True),
+        Rule("event_frequency", 0, 1, optional=True),
+    ),
+    science="products.npf.science:Calendar",
+    simulator="products.npf.simulator:write_inputs",
+    demo_days=240,
+    example="""\
+# New particle formation. Hyytiälä is a known site, so its position and clock could be left out.
+[npf.hyytiala]
+latitude = 61.85
+longitude = 24.29
+utc_offset = 2                # the station's clock: for stamps with no zone, and where its day starts
+# method = "paper"            # the network of Zaidan et al. 2018, which needs labels
+# train_until = 2016-07-31    # later labels are used only to score
+
+# SmartSMEAR needs no account. For files of your own, use the second line in its place.
+size_distributions = {{ service = "smartsmear", table = "HYY_DMPS", start = {recent} }}
+# size_distributions = {{ path = "dmps/**/*.sum.gz", format = "dmps-sum" }}
+# labels = {{ path = "labels.csv" }}    # columns: date, label (event, non_event, undefined, bad_data)
+""",
+)

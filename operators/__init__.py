@@ -1,0 +1,1 @@
+"""The Airflow side of Seafret: thin calls into the engine."""

@@ -1,0 +1,69 @@
+import os
+from pathlib import Path
+from uuid import uuid4
+
+import boto3
+import pytest
+from hypothesis import HealthCheck, settings
+from moto.server import ThreadedMotoServer
+
+from seafret.store import open_store
+
+SHARED_DATA = Path(os.environ.get("SEAFRET_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+settings.register_profile(
+    "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+def pytest_configure():
+    # Child processes inherit this too: no real account is ever used, and no metadata address is asked.
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "CDSAPI_", "ECMWF_", "COPERNICUSMARINE_", "ARM_")):
+            del os.environ[name]
+    os.environ.update(
+        AWS_ACCESS_KEY_ID="testing",
+        AWS_SECRET_ACCESS_KEY="testing",
+        AWS_DEFAULT_REGION="us-east-1",
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_ENDPOINT_URL="http://127.0.0.1:9",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        CDSAPI_RC=os.devnull,
+    )
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Real files belong to others and are not in the repository."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip(f"no real data at {SHARED_DATA}")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+    server.start()
+    yield "http://{}:{}".format(*server.get_host_and_port())
+    server.stop()
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """The address of a new, empty bucket."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3_server)
+    name = uuid4().hex
+    boto3.Session().client("s3").create_bucket(Bucket=name)
+    return f"s3://{name}"
+
+
+@pytest.fixture(params=["folder", "s3"])
+def store_address(request, tmp_path):
+    return str(tmp_path / "store") if request.param == "folder" else f"{request.getfixturevalue('bucket')}/some/prefix"
+
+
+@pytest.fixture
+def store(store_address):
+    return open_store(store_address)

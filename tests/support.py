@@ -1,0 +1,130 @@
+"""What tests of several parts share."""
+
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from seafret.client import read_series
+from seafret.config import load_config
+from seafret.manifest import Manifest
+from seafret.pipeline.context import open_contexts
+from seafret.pipeline.run import run_series
+from seafret.readers.file import RawFile
+from seafret.settings import SeriesSettings
+from seafret.sources.paths import PathSource
+
+
+def raw_file(content, name="sample", settings=None, source=None, **source_keys):
+    """Wrap text, bytes or a file on disk as a reader would get it."""
+    if isinstance(content, Path):
+        name, content = content.name, content.read_bytes()
+    data = content.encode() if isinstance(content, str) else content
+    return RawFile.unpacked(name, data, source or PathSource(path=name, **source_keys), settings or SeriesSettings())
+
+
+@dataclass
+class Project:
+    """A folder with a config, run in this process at a time that the test chooses."""
+
+    folder: Path
+    now: datetime = datetime(2024, 6, 1, tzinfo=UTC)
+
+    @property
+    def config(self):
+        return self.folder / "seafret.toml"
+
+    def configure(self, text):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.config.write_text(text, encoding="utf-8")
+        return self
+
+    def context(self, series=None):
+        return replace(open_contexts(load_config(self.config), series and [series])[0], now=self.now)
+
+    def try_run(self, series=None, only=None):
+        return run_series(self.context(series), only)
+
+    def run(self, series=None, only=None):
+        outcome = self.try_run(series, only)
+        assert not outcome.errors
+        return outcome
+
+    def manifest(self, series=None):
+        context = self.context(series)
+        return Manifest.load(context.store, context.keys.manifest)
+
+    def record(self, series=None):
+        context = self.context(series)
+        return read_series(context.store, context.series.name)
+
+    def objects(self, prefix=""):
+        store = self.context().store
+        return {key: store.get(key) for key in store.keys(prefix)}
+
+
+@contextmanager
+def recorded_writes(monkeypatch, store):
+    """Yield a list of the keys that any store of this kind is asked to write or delete."""
+    keys = []
+
+    def recording(original):
+        def method(self, key, *arguments):
+            keys.append(key)
+            return original(self, key, *arguments)
+
+        return method
+
+    with monkeypatch.context() as patch:
+        for name in ("put", "swap", "delete"):
+            patch.setattr(type(store), name, recording(getattr(type(store), name)))
+        yield keys
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    query: dict
+    headers: dict
+    body: bytes
+
+
+@dataclass
+class Reply:
+    body: bytes | str = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@contextmanager
+def serving(answer):
+    """Run a loopback HTTP server that answers each Request with a Reply. Yield its address."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            address = urlsplit(self.path)
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            reply = answer(Request(self.command, address.path, parse_qs(address.query), dict(self.headers), sent))
+            body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+            self.send_response(reply.status)
+            for name, value in ({"Content-Length": len(body)} | reply.headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            if self.command != "HEAD":
+                self.wfile.write(body)
+
+        do_GET = do_HEAD = do_POST = do_DELETE = respond  # noqa: N815
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

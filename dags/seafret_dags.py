@@ -1,4 +1,4 @@
-"""Three Airflow DAGs for each series in the config that SEAFRET_CONFIG names.
+"""The Airflow DAGs of each series in the config that SEAFRET_CONFIG names.
 
 A series has DAGs of its own, so that its failures and queues hold no other back.
 """
@@ -54,26 +54,36 @@ def end_with_verdict(dag: DAG) -> None:
     EmptyOperator(task_id="no_step_failed", trigger_rule=TriggerRule.NONE_FAILED, doc_md=doc).set_upstream(steps)
 
 
-def ingest_dag(config: Config, series: Series) -> DAG:
-    description = "Fetch each input, and validate what is new."
-    with series_dag(series, "ingest", cron(series.product.schedule.ingest, at_once=True), description) as dag:
-        for spec in series.inputs:
+def ingest_dags(config: Config, series: Series) -> None:
+    """An input that is fetched for the first one's days has a DAG of its own, so its queue delays no other."""
+    timetable = series.product.schedule.ingest
+    following = [name for name, sources in series.sources.items() if any(s.follows_first_input for s in sources)]
+    others = [name for name in series.sources if name not in following]
+    ingest_dag(config, series, "ingest", cron(timetable, at_once=True), others)
+    for name in following:
+        after_first = AssetOrTimeSchedule(timetable=cron(timetable), assets=assets.clean_data(series.name, others[0]))
+        ingest_dag(config, series, f"ingest_{name}", after_first, [name])
+
+
+def ingest_dag(config: Config, series: Series, stage: str, schedule: Any, inputs: list[str]) -> None:
+    with series_dag(series, stage, schedule, f"Fetch {', '.join(inputs)}, and validate what is new.") as dag:
+        for name in inputs:
+            pool = next((source.pool for source in series.sources[name] if source.pool), None)
             chain(
-                FetchOperator(config=config, series=series, task_id=f"fetch_{spec.name}", input_name=spec.name),
+                FetchOperator(config=config, series=series, task_id=f"fetch_{name}", input_name=name, pool=pool),
                 ValidateOperator(
                     config=config,
                     series=series,
-                    task_id=f"validate_{spec.name}",
-                    input_name=spec.name,
+                    task_id=f"validate_{name}",
+                    input_name=name,
                     trigger_rule=TriggerRule.ALL_DONE,
-                    outlets=[assets.clean_data(series.name, spec.name)],
+                    outlets=[assets.clean_data(series.name, name)],
                 ),
             )
         end_with_verdict(dag)
-    return dag
 
 
-def publish_dag(config: Config, series: Series) -> DAG:
+def publish_dag(config: Config, series: Series) -> None:
     description = "On new data or a new model, and by the clock: estimate what is out of date, and publish it."
     borrowed = [assets.published(series.lender.name)] if series.lender else []
     causes = AssetAny(
@@ -94,19 +104,17 @@ def publish_dag(config: Config, series: Series) -> DAG:
             ),
         )
         end_with_verdict(dag)
-    return dag
 
 
-def retrain_dag(config: Config, series: Series) -> DAG:
+def retrain_dag(config: Config, series: Series) -> None:
     description = "Train a challenger on all the labels, and promote it if it wins."
-    with series_dag(series, "retrain", cron(series.product.schedule.retrain), description) as dag:
+    with series_dag(series, "retrain", cron(series.product.schedule.retrain), description):
         TrainOperator(
             config=config, series=series, task_id="train", only_first=False, outlets=[assets.model(series.name)]
         )
-    return dag
 
 
 CONFIG = load_config(Path(os.environ.get("SEAFRET_CONFIG", "seafret.toml")))
 for each_series in CONFIG.series.values():
-    for build in (ingest_dag, publish_dag, retrain_dag):
+    for build in (ingest_dags, publish_dag, retrain_dag):
         build(CONFIG, each_series)

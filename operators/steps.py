@@ -10,6 +10,7 @@ from airflow.providers.standard.utils.skipmixin import SkipMixin
 from airflow.sdk import BaseOperator
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
+from operators.triggers import CdsQueueTrigger
 from seafret.config import Config, Series, load_config
 from seafret.errors import UsageError
 
@@ -56,18 +57,24 @@ class InputOperator(StepOperator):
 
 
 class FetchOperator(InputOperator):
-    """Copy new and changed files into the raw archive. What fails now is fetched by a later run."""
+    """Copy new and changed files into the raw archive. The task is deferred while a provider's queue holds it up."""
 
     ui_color = "#d9ecf7"
-    time_limit = timedelta(hours=6)
+    time_limit = timedelta(days=3)  # This counts deferred time too, and the CDS queue can take a day.
 
     def step(self, context: Context) -> int:
         from seafret.pipeline.fetch import fetch
 
         fetched = fetch(context, self.input_name)
-        self.log.info("New or changed files: %d.", fetched.new)
+        self.log.info("New or changed files: %d. Requests queued: %d.", fetched.new, len(fetched.queued))
         fetched.raise_failures()
+        if fetched.queued:
+            jobs = [waiting.job for waiting in fetched.queued if waiting.job]
+            self.defer(trigger=CdsQueueTrigger(jobs, fetched.retry_after), method_name="resume")
         return fetched.new
+
+    def resume(self, context: TaskContext, event: object = None) -> object:
+        return self.execute(context)
 
 
 class ValidateOperator(InputOperator):

@@ -42,6 +42,9 @@ class Series:
         """The product's inputs that this series has a source for."""
         return [spec for spec in self.product.inputs if spec.name in self.sources]
 
+    def has_every_day(self, input_name: str) -> bool:
+        return any(source.has_every_day(self.settings) for source in self.sources[input_name])
+
     def source_of(self, input_name: str, file_name: str) -> Source | None:
         """Return the source that a file came from, unless it has left the config."""
         sources = enumerate(self.sources[input_name])
@@ -120,6 +123,9 @@ def _series(product: Product, site: str, table: object, folder: Path) -> Series:
             sources[spec.name] = tuple(_source(spec, entry, f"{where} {spec.name}", folder) for entry in listed)
         elif spec.required:
             raise UsageError(f'{where} needs an input: add {spec.name} = {{ path = "..." }}.')
+    first = product.inputs[0].name
+    if any(source.follows_first_input for source in sources[first]):
+        raise UsageError(f"{where} {first}: say from when to fetch it, with start = 2020-01-01.")
     return Series(product, site, _validated(product.settings, values, where), sources)
 
 
@@ -172,4 +178,5 @@ def _validated(model: type[TableT], value: object, where: str) -> TableT:
         key = ".".join(map(str, fault["loc"]))
         if fault["type"] == "missing":
             raise UsageError(f"{where} needs the key '{key}'.") from None
-        raise UsageError(f"{where}: {key}: {fault['msg'].removeprefix('Value error, ')}.") from None
+        subject = f"{where}: {key}" if key else where
+        raise UsageError(f"{subject}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}.") from None

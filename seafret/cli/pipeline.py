@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -28,6 +29,7 @@ def run(
     series: AnySeries = None,
     first: FirstDay = None,
     last: LastDay = None,
+    wait: Annotated[float, typer.Option(min=0, metavar="MINUTES", help="How long to wait in a provider's queue.")] = 5,
     config: ConfigFile = DEFAULT_CONFIG,
 ) -> None:
     """Fetch, validate, train and publish, without Airflow.
@@ -36,10 +38,10 @@ def run(
     """
     from seafret.pipeline.run import run_series
 
-    only = day_range(first, last)
+    only, deadline = day_range(first, last), time.monotonic() + 60 * wait
     failed = quarantined = False
     for context in contexts(config, series, write=True):
-        outcome = run_series(context, only)
+        outcome = run_series(context, only, patience=max(deadline - time.monotonic(), 0))
         for line in outcome.lines() or ([] if outcome.errors else ["Nothing is new."]):
             typer.echo(f"{context.series.name}: {line}")
         for error in outcome.errors:

@@ -33,6 +33,11 @@ class Fetched:
     queued: list[QueuedError] = field(default_factory=list)
     failures: list[FetchError] = field(default_factory=list)
 
+    @property
+    def retry_after(self) -> float:
+        """For how many seconds the provider has asked to be left alone."""
+        return max((waiting.retry_after for waiting in self.queued), default=0)
+
     def raise_failures(self) -> None:
         if self.failures:
             others = f" ({len(self.failures) - 1} more failed too.)" if self.failures[1:] else ""
@@ -86,7 +91,7 @@ def _fetch_offers(
         except FetchError as error:
             result.failures.append(error)
             failures_in_a_row += bool(offer.request)
-        if failures_in_a_row == MAX_FAILURES_IN_A_ROW or len(result.queued) >= MAX_QUEUED:
+        if failures_in_a_row == MAX_FAILURES_IN_A_ROW or len(result.queued) >= MAX_QUEUED or result.retry_after:
             break
         if len(arrived) == FILES_A_COMMIT:
             result.new += _record(context, input_name, arrived)

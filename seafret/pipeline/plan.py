@@ -63,8 +63,7 @@ def make_plan(context: Context, only: Window | None = None) -> Plan:
 def _has_late_input(context: Context, values: dict[str, list[tuple[str, str]]]) -> bool:
     series = context.series
     days = {name: {day for day, _ in found} for name, found in values.items()}
-    following = [name for name in days if any(source.follows_first_input for source in series.sources[name])]
-    return any(days[series.inputs[0].name] - days[name] for name in following)
+    return any(days[series.inputs[0].name] - days[name] for name in days if series.has_every_day(name))
 
 
 def _status(context: Context, window: Window, indexes: dict[str, CleanIndex]) -> Status:

@@ -1,6 +1,7 @@
 """Every step for one series, in order, as the DAGs would take them."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,10 +10,11 @@ from seafret.errors import SeafretError
 from seafret.manifest import Version
 from seafret.periods import Window
 from seafret.pipeline.context import Context
-from seafret.pipeline.fetch import fetch
+from seafret.pipeline.fetch import Fetched, fetch
 from seafret.pipeline.publish import publish
 from seafret.pipeline.train import train
 from seafret.pipeline.validate import Validated, validate
+from seafret.sources.base import polling_delays
 
 log = logging.getLogger(__name__)
 
@@ -61,20 +63,34 @@ class Outcome:
             self.errors.append(SeafretError(f"{type(error).__name__}: {error}"))
 
 
-def ingest(context: Context, outcome: Outcome, again: Window | None = None) -> None:
+def ingest(context: Context, outcome: Outcome, again: Window | None = None, patience: float = 0) -> None:
+    """Wait up to `patience` seconds for a provider's queue."""
     for spec in context.series.inputs:
         with outcome.surviving_failure():
-            fetched = fetch(context, spec.name, again)
+            fetched = _fetch_patiently(context, spec.name, again, time.monotonic() + patience)
             outcome.queued += len(fetched.queued)
             fetched.raise_failures()
         with outcome.surviving_failure():
             outcome.validated[spec.name] = validate(context, spec.name)
 
 
-def run_series(context: Context, only: Window | None = None) -> Outcome:
+def _fetch_patiently(context: Context, input_name: str, again: Window | None, deadline: float) -> Fetched:
+    fetched, delays = fetch(context, input_name, again), polling_delays()
+    while fetched.queued and not fetched.failures:
+        delays = polling_delays() if fetched.new else delays
+        pause = max(next(delays), fetched.retry_after)
+        if time.monotonic() + pause > deadline:
+            break
+        for _ in context.track(range(round(pause)), f"Waiting in the queue for {input_name}"):
+            time.sleep(1)
+        fetched = fetch(context, input_name)
+    return fetched
+
+
+def run_series(context: Context, only: Window | None = None, patience: float = 0) -> Outcome:
     """A step that fails is noted, and the later ones work with what there is."""
     outcome = Outcome()
-    ingest(context, outcome, only)
+    ingest(context, outcome, only, patience)
     with outcome.surviving_failure():
         outcome.training = train(context, only_first=True)
     with outcome.surviving_failure():

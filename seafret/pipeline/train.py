@@ -9,6 +9,7 @@ from seafret.periods import TIMELESS
 from seafret.pipeline.context import Context
 
 GROWTH_WORTH_A_RETRY = 1.1
+MIN_ARRIVED = 0.9
 
 
 def train(context: Context, *, only_first: bool = False) -> str | None:
@@ -33,6 +34,11 @@ def train(context: Context, *, only_first: bool = False) -> str | None:
     if not labels:
         return None if only_first else f"No {' or '.join(teachers)} have passed validation yet."
     attempt, last = _attempt(recipe(series), digests, labels), registry.last_training
+    late = [
+        n for n, count in attempt.day_counts.items() if series.has_every_day(n) and count < MIN_ARRIVED * len(labels)
+    ]
+    if only_first and late:
+        return None  # A model made from the first few replies of a backfill would stay for a year.
     if last and last.recipe == attempt.recipe:
         if last.data == attempt.data:
             return None if only_first else f"Nothing is new since the last training. {last.outcome}"

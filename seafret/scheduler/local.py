@@ -24,6 +24,7 @@ import requests
 from filelock import FileLock, Timeout
 
 from seafret.errors import SeafretError, UsageError
+from seafret.sources.base import POOLS
 
 HOST = "127.0.0.1"
 USER = "admin"
@@ -71,6 +72,7 @@ class LocalAirflow:
             for name, options in COMPONENTS.items():
                 self._start(name, *options)
             self.wait_until(self._healthy, START_SECONDS, "start")
+            self.wait_until(self._create_pools, START_SECONDS, "create its pools")
             self._cleanup = stack.pop_all()
         return self
 
@@ -109,6 +111,12 @@ class LocalAirflow:
     def _healthy(self) -> bool:
         health = self._session.get(f"{self.url}/api/v2/monitor/health", timeout=10).json()
         return all(health[part]["status"] == "healthy" for part in ("metadatabase", "scheduler", "dag_processor"))
+
+    def _create_pools(self) -> bool:
+        existing = {pool["name"] for pool in self.api("GET", "pools")["pools"]}
+        for name in POOLS.keys() - existing:
+            self.api("POST", "pools", json={"name": name, "slots": POOLS[name], "include_deferred": True})
+        return True
 
     def _log(self, name: str) -> Path:
         return self.home / f"{name}.log"

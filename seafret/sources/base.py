@@ -2,10 +2,10 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from seafret.errors import SeafretError
 from seafret.origin import Origin
@@ -13,7 +13,9 @@ from seafret.periods import Reach, Window
 from seafret.settings import SeriesSettings, Table
 from seafret.store.base import Store
 
-MAX_FILE_BYTES = 2**30
+MAX_FILE_BYTES = 2**31
+POOLS = {"cds": 16}
+"""Slots by pool. Each task keeps up to eight requests queued, and the CDS takes about 200."""
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -25,6 +27,20 @@ class FetchError(SeafretError):
 
 class QueuedError(Exception):
     """A request is waiting in the provider's queue. Fetching it again later reattaches to it."""
+
+    def __init__(self, job: str | None, retry_after: float = 0) -> None:
+        """`job` is None where the provider has not taken the request yet."""
+        super().__init__(job)
+        self.job = job
+        self.retry_after = retry_after
+
+
+def polling_delays() -> Iterator[float]:
+    """Yield the seconds between looks at a queue: short at first, and never over five minutes."""
+    delay = 1.0
+    while True:
+        yield delay
+        delay = min(delay * 1.5, 300)
 
 
 @dataclass(frozen=True)
@@ -65,10 +81,8 @@ class Demand:
 class Source(Table):
     """An input's table in the config: where its files are, and how to read them."""
 
-    follows_first_input: ClassVar[bool] = False
-    """It is fetched for the first input's days and has them all, so a day that is missing is only late."""
-    queued: ClassVar[bool] = False
-    """Its requests wait in a provider's queue."""
+    pool: ClassVar[str | None] = None
+    """The Airflow pool that bounds how many tasks wait in this provider's queue."""
 
     format: str = "table"
     columns: dict[str, str] = {}
@@ -83,6 +97,15 @@ class Source(Table):
     @abstractmethod
     def describe(self) -> str:
         """Say where the files come from, with no secret in it."""
+
+    @property
+    def follows_first_input(self) -> bool:
+        """Whether it is fetched for the times at which the series' first input has data."""
+        return False
+
+    def has_every_day(self, settings: Any) -> bool:
+        """Whether the provider has no gaps, so that a day which is missing is only late."""
+        return False
 
     def check_access(self) -> str | None:
         """Try the account and say so, where `seafret check` cannot wait for a sample file."""

@@ -6,12 +6,14 @@ import re
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
+from typing import Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from seafret.sources.base import Demand, FetchError, Offer, Source, refuse_oversize
 
+YEAR = "{year}"
 WILDCARD = re.compile(r"[*?[]")
 
 
@@ -24,6 +26,8 @@ def resolve_location(location: str, folder: Path, *, pattern: bool = False) -> s
 
 class PathSource(Source):
     path: str = Field(min_length=1)
+    first_year: int | None = Field(default=None, ge=1800)
+    """For a web address with `{year}` in it: one file a year is fetched, from this year on."""
 
     @field_validator("path")
     @classmethod
@@ -31,6 +35,12 @@ class PathSource(Source):
         if "://" in path and not path.startswith(("s3://", "https://", "http://")):
             raise ValueError("give a file pattern, or an address that starts with s3:// or https://")
         return path
+
+    @model_validator(mode="after")
+    def _years_are_known(self) -> Self:
+        if (YEAR in self.path and self.path.startswith("http")) != (self.first_year is not None):
+            raise ValueError("{year} in a web address and first_year go together")
+        return self
 
     def describe(self) -> str:
         if self.path.startswith(("https://", "http://")):
@@ -40,11 +50,14 @@ class PathSource(Source):
         return self.path
 
     def reading_settings(self) -> dict[str, object]:
-        return self.model_dump(mode="json", exclude={"path", "credit"}, exclude_defaults=True)
+        return self.model_dump(mode="json", exclude={"path", "first_year", "credit"}, exclude_defaults=True)
 
     def offers(self, demand: Demand) -> list[Offer]:
         if self.path.startswith("s3://"):
             return _s3_offers(self.path)
+        if self.first_year:
+            years = range(self.first_year, demand.now.year + 1)
+            return [_web_offer(self.path.replace(YEAR, str(year)), f"{year}/") for year in years]
         if "://" in self.path:
             return [_web_offer(self.path)]
         return _disk_offers(self.path)
@@ -111,9 +124,17 @@ def _matches(parts: list[str], pattern: list[str]) -> bool:
     return bool(parts) and fnmatchcase(parts[0], pattern[0]) and _matches(parts[1:], pattern[1:])
 
 
-def _web_offer(url: str) -> Offer:
+def _web_offer(url: str, year_folder: str = "") -> Offer:
     from seafret.sources import web
+
+    def download() -> bytes | None:
+        try:
+            return web.download(url, patient=True)
+        except web.NotFoundError:
+            if year_folder:
+                return None  # An archive need not have every year.
+            raise
 
     address = urlsplit(url)
     name = unquote(address.path.rpartition("/")[2]) or str(address.hostname)
-    return Offer(name, web.revision_stamp(url), partial(web.download, url))
+    return Offer(year_folder + name, web.revision_stamp(url), download)

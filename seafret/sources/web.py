@@ -2,8 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import requests
@@ -13,13 +14,15 @@ from seafret import __version__
 from seafret.sources.base import FetchError, refuse_oversize
 
 TIMEOUT_SECONDS = (10, 120)
-RETRY = Retry(
-    total=3,
-    backoff_factor=1,
-    status_forcelist=(408, 429, 500, 502, 503, 504),
-    raise_on_status=False,
-    retry_after_max=120,
-)
+RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
+RETRY = Retry(total=3, backoff_factor=1, status_forcelist=RETRIED_STATUSES, raise_on_status=False, retry_after_max=120)
+PATIENT_RETRY = RETRY.new(total=9, connect=2, read=2)
+"""About six minutes, for archives that answer 503 while they load a file from tape."""
+MAX_RESUMES = 5
+
+
+class NotFoundError(FetchError):
+    pass
 
 
 class _HideQueries(logging.Filter):
@@ -43,34 +46,68 @@ def without_secrets(url: str) -> str:
 def revision_stamp(url: str) -> str | None:
     """Return what the server says of a file's revision, if it says anything."""
     with _request("HEAD", url) as reply:
-        validator = reply.headers.get("ETag") or reply.headers.get("Last-Modified")
+        validator = _validator(reply)
         return f"{validator} {reply.headers.get('Content-Length')}" if reply.ok and validator else None
 
 
-def download(url: str, query: Sequence[tuple[str, str]] = ()) -> bytes:
-    where = without_secrets(url)
-    with _request("GET", url, query) as reply:
-        if not reply.ok:
-            remedy = "Check the input's settings." if reply.status_code < 500 else "The next run tries again."
-            raise FetchError(f"{where} answered {reply.status_code} {reply.reason}. {remedy}")
-        body = bytearray()
-        for chunk in reply.iter_content(2**20):
-            body += chunk
-            refuse_oversize(where, len(body))
+def download(url: str, query: Sequence[tuple[str, str]] = (), *, patient: bool = False) -> bytes:
+    """A broken transfer is resumed. With `patient`, wait some minutes for a server that answers 503."""
+    where, body, resume = without_secrets(url), bytearray(), dict[str, str]()
+    for attempt in range(MAX_RESUMES + 1):
+        with _request("GET", url, query, resume, PATIENT_RETRY if patient else RETRY) as reply:
+            _require_success(reply, where)
+            if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
+                body.clear()
+            try:
+                for chunk in reply.iter_content(2**16):
+                    body += chunk
+                    refuse_oversize(where, len(body))
+                break
+            except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                if attempt == MAX_RESUMES:
+                    raise
+                # If-Range makes a server send the whole file again if it has changed meanwhile.
+                validator = None if "Content-Encoding" in reply.headers else _validator(reply)
+                resume = {"Range": f"bytes={len(body)}-", "If-Range": validator} if validator else {}
     if body[:100].lstrip().lower().startswith((b"<!doctype html", b"<html")):
         raise FetchError(f"{where} sent a web page and not data. Check the address, and whether it needs a login.")
     return bytes(body)
 
 
+def session(retry: Retry | None = None) -> requests.Session:
+    made = requests.Session()
+    made.headers["User-Agent"] = f"seafret/{__version__}"
+    for scheme in ("http://", "https://"):
+        made.mount(scheme, HTTPAdapter(max_retries=retry or RETRY))
+    return made
+
+
+def _validator(reply: requests.Response) -> str | None:
+    return reply.headers.get("ETag") or reply.headers.get("Last-Modified")
+
+
+def _require_success(reply: requests.Response, where: str) -> None:
+    if not reply.ok:
+        passing = reply.status_code in RETRIED_STATUSES
+        failure = NotFoundError if reply.status_code == HTTPStatus.NOT_FOUND else FetchError
+        remedy = "The next run tries again." if passing else "Check the input's settings."
+        raise failure(f"{where} answered {reply.status_code} {reply.reason}. {remedy}")
+
+
 @contextmanager
-def _request(method: str, url: str, query: Sequence[tuple[str, str]] = ()) -> Iterator[requests.Response]:
+def _request(
+    method: str,
+    url: str,
+    query: Sequence[tuple[str, str]] = (),
+    headers: Mapping[str, str] | None = None,
+    retry: Retry | None = None,
+) -> Iterator[requests.Response]:
     try:
-        with requests.Session() as session:
-            session.headers["User-Agent"] = f"seafret/{__version__}"
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, HTTPAdapter(max_retries=RETRY))
-            with session.request(method, url, params=query, timeout=TIMEOUT_SECONDS, stream=True) as reply:
-                yield reply
+        with (
+            session(retry) as opened,
+            opened.request(method, url, params=query, headers=headers, timeout=TIMEOUT_SECONDS, stream=True) as reply,
+        ):
+            yield reply
     except requests.RequestException as error:
         # The library's own message repeats the whole address.
         raise FetchError(

@@ -14,6 +14,10 @@ def request_key(request: str) -> str:
     return f"raw/requests/{request}.json"
 
 
+def job_key(request: str) -> str:
+    return f"raw/jobs/{request}.json"
+
+
 @dataclass(frozen=True)
 class SeriesKeys:
     name: str

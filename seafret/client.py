@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -69,16 +70,20 @@ def _merge(parts: Sequence[xr.Dataset]) -> xr.Dataset:
     axes = _time_axes(parts[-1])
     joined = [
         xr.concat(
-            [part.drop_dims([other for other in axes if other != axis]) for part in parts],
+            [part[[name for name in part.data_vars if axis in part[name].dims]] for part in parts],
             axis,
-            data_vars="minimal",
+            data_vars="all",
             coords="minimal",
             compat="override",
             join="outer",
         )
         for axis in axes
     ]
-    merged = xr.merge(joined, compat="override", join="outer")
+    # What has no time, such as a species' units, comes from the last period that has it.
+    timeless = reduce(xr.Dataset.combine_first, (part.drop_dims(axes) for part in reversed(parts)))
+    merged = xr.merge([*joined, timeless], compat="override", join="outer")
+    for name, variable in merged.variables.items():
+        variable.attrs = next(part[name].attrs for part in reversed(parts) if name in part.variables)
     merged.attrs = {}
     return merged
 
@@ -92,7 +97,8 @@ def _within(dataset: xr.Dataset, window: Window, clock_offset: timedelta) -> xr.
     span = dataset[dataset["time"].attrs.get("bounds", "time")].values
     for axis in set(_time_axes(dataset)) - {"time"}:
         bounds = dataset[dataset[axis].attrs["bounds"]].values
-        dataset = dataset.isel({axis: (bounds[:, 1] > span.min()) & (bounds[:, 0] < span.max())})
+        overlapping = (bounds[:, 1] > span.min()) & (bounds[:, 0] < span.max())
+        dataset = dataset.isel({axis: overlapping | ((bounds[:, 0] >= span.min()) & (bounds[:, 1] <= span.max()))})
     return dataset
 
 

@@ -20,6 +20,10 @@ class BadFileError(SeafretError):
     """A file's content cannot be used. The caller adds the file's name."""
 
 
+class NothingWantedError(SeafretError):
+    """A file is sound, but holds nothing for this series, such as no cast in its region."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known word, or else all of them."""
     choices = sorted(known)

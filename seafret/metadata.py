@@ -148,7 +148,7 @@ def version_attributes(name: str, period: str, number: int, publisher: Publisher
 
 
 def encoded(dataset: xr.Dataset) -> xr.Dataset:
-    """Set the encoding that CF asks for: no fill value on coordinates, and one unit of time."""
+    """Set the encoding that CF asks for: no fill value on coordinates, one unit of time, and flags as bytes."""
     dataset = dataset.copy().drop_encoding()
     bounds = {variable.attrs.get("bounds") for variable in dataset.variables.values()}
     for name, variable in dataset.variables.items():
@@ -156,6 +156,10 @@ def encoded(dataset: xr.Dataset) -> xr.Dataset:
             variable.encoding |= TIME_ENCODING
             if name not in bounds:
                 variable.attrs = variable.attrs | {"units_metadata": "leap_seconds: none"}
+        if variable.dtype.kind in "OUT" and variable.ndim:
+            variable.encoding["dtype"] = "S1"  # CF allows labels on an axis of their own name only as characters.
+        if "flag_values" in variable.attrs and variable.dtype.kind == "f":
+            variable.encoding |= {"dtype": "int8", "_FillValue": -1}
         if name in dataset.coords or name in bounds:
             variable.encoding["_FillValue"] = None
         if name in bounds:

@@ -46,6 +46,8 @@ class Input:
     """The series' settings that the readers use. When one changes, the files are read again."""
     standardise: str | None = None
     """A function that brings a file that passed the gate onto the grid that all files share."""
+    check_notes: str | None = None
+    """A function that is given the notes of every file in use, and raises if they cannot be one record."""
     row_keys: tuple[str, ...] = ()
     """Coordinates that tell rows of one time apart, such as a profile's depth."""
     partition: PeriodLength = "month"
@@ -83,6 +85,10 @@ class Product:
     schedule: Schedule = Schedule()
     whole_periods: bool = False
     """Publish a period only once it is over."""
+    fills_gaps: bool = False
+    """Publish every period between the first input's first and last, with data of its own or not."""
+    record_plot: str | None = None
+    """A function from the whole published record to a Figure, kept as `record.png` beside the manifest."""
     learns_without_labels: bool = False
     """With no labels configured, train on the first input alone."""
 

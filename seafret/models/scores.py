@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from seafret.models.registry import Score
 from seafret.science import Floats
 
-RESAMPLES = 200
+MIN_RESAMPLES, MAX_RESAMPLES = 50, 200
+ROWS_RESAMPLED = 10_000_000
+"""A large set of examples gets fewer resamples, since its intervals are narrow anyway."""
 
 Bools = NDArray[np.bool_]
 
@@ -33,7 +35,8 @@ def with_intervals(
 ) -> dict[str, Score]:
     """Add 90 % block-bootstrap intervals to what `measure` gives for a choice of rows."""
     members = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-    draws = np.random.default_rng(0).integers(len(members), size=(RESAMPLES, len(members)))
+    resamples = min(max(ROWS_RESAMPLED // blocks.size, MIN_RESAMPLES), MAX_RESAMPLES)
+    draws = np.random.default_rng(0).integers(len(members), size=(resamples, len(members)))
     resampled = [measure(np.concatenate([members[index] for index in draw])) for draw in draws]
     scores = {}
     for name, value in measure(np.arange(blocks.size)).items():

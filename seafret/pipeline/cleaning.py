@@ -83,7 +83,7 @@ def _judge(context: Context, spec: Input, index: CleanIndex, batch: Sequence[_En
             final = {"true": True, "false": False}.get(notes.pop("final", ""))
             origin = Origin(name=name, checksum=revision.checksum, final=final, notes=notes)
             pieces.append(Piece(origin, standardise(reading.screened.data)))
-        else:
+        elif reading.failures:
             file.rejections[position] = Rejection(
                 checksum=revision.checksum,
                 failures=reading.failures,

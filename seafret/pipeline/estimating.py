@@ -2,16 +2,18 @@
 
 import io
 import json
+from pkgutil import resolve_name
 
 from matplotlib.figure import Figure
 
+from seafret.client import read_series
 from seafret.errors import SeafretError
 from seafret.metadata import describe, encoded
 from seafret.models.storage import load_model
 from seafret.netcdf import to_netcdf
 from seafret.periods import Window
 from seafret.pipeline.context import Context
-from seafret.pipeline.partitions import load_clean
+from seafret.pipeline.partitions import load_inputs
 from seafret.pipeline.plan import Job, Plan
 from seafret.science import science_of
 from validation.outputs import judge_output
@@ -21,11 +23,7 @@ def estimate_period(context: Context, plan: Plan, job: Job) -> tuple[bytes, dict
     """Return the estimates as NetCDF, and the quicklooks by file name."""
     series, science = context.series, science_of(context.series)
     period = Window.of_period(job.period)
-    loaded = {
-        name: clean
-        for name, index in plan.indexes.items()
-        if (clean := load_clean(context, series.product.input(name), index, period.widened(series.reach)))
-    }
+    loaded = load_inputs(context, plan.indexes, period)
     inputs = {name: clean.data for name, clean in loaded.items()}
     estimates = science.estimate(inputs, period, load_model(context.store, plan.card))
 
@@ -39,12 +37,16 @@ def estimate_period(context: Context, plan: Plan, job: Job) -> tuple[bytes, dict
     described = describe(estimates, series, job.status, plan.card, origins)
     described.attrs["validation"] = f"Passed all {len(report['results'])} expectations of the output suite."
     figures = science.quicklooks(described, inputs)
-    return to_netcdf(encoded(described)), {f"{name}.png": _png(context, job, figure) for name, figure in figures}
+    return to_netcdf(encoded(described)), {f"{name}.png": _png(context, job.period, figure) for name, figure in figures}
 
 
-def _png(context: Context, job: Job, figure: Figure) -> bytes:
+def plot_record(context: Context, plotter: str) -> bytes:
+    return _png(context, "whole record", resolve_name(plotter)(read_series(context.store, context.series.name)))
+
+
+def _png(context: Context, subject: str, figure: Figure) -> bytes:
     series = context.series
-    title = f"{series.product.title}, {series.site}, {job.period}"
+    title = f"{series.product.title}, {series.site}, {subject}"
     marked = f"{title} (simulated data)" if series.settings.simulated else title
     figure.suptitle(marked, y=1 - 0.12 / figure.get_figheight(), fontweight="bold")
     image = io.BytesIO()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from seafret.periods import Window
 from seafret.pipeline.context import Context
 from seafret.pipeline.ledgers import Arrivals, ArrivedFile, Revision
-from seafret.sources.base import FetchError, Offer, QueuedError, qualified_name
+from seafret.sources.base import FetchError, Offer, QueuedError, UnavailableError, qualified_name
 from seafret.store.archive import Part, archive
 from seafret.store.documents import Document
 from seafret.store.layout import request_key
@@ -90,7 +90,7 @@ def _fetch_offers(
             result.queued.append(waiting)
         except FetchError as error:
             result.failures.append(error)
-            failures_in_a_row += bool(offer.request)
+            failures_in_a_row += bool(offer.request) and not isinstance(error, UnavailableError)
         if failures_in_a_row == MAX_FAILURES_IN_A_ROW or len(result.queued) >= MAX_QUEUED or result.retry_after:
             break
         if len(arrived) == FILES_A_COMMIT:

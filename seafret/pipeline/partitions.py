@@ -8,10 +8,11 @@ the names.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
+from pkgutil import resolve_name
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -64,6 +65,18 @@ def merge_pieces(context: Context, spec: Input, index: CleanIndex, pieces: Seque
         days = {TIMELESS: fingerprint(days)} if period == TIMELESS else days
         index.partitions[period] = Partition(key=key, days=days, origins=_with_row_counts(rows, origins))
     return [index.partitions[period].key for period in by_period]
+
+
+def load_inputs(context: Context, indexes: Mapping[str, CleanIndex], period: Window) -> dict[str, Clean]:
+    """Return each input that has anything within a period's reach."""
+    loaded = {}
+    for name, index in indexes.items():
+        spec = context.series.product.input(name)
+        if spec.check_notes:
+            resolve_name(spec.check_notes)([origin.notes for origin in index.origins()])
+        if clean := load_clean(context, spec, index, period.widened(context.series.reach)):
+            loaded[name] = clean
+    return loaded
 
 
 def load_clean(context: Context, spec: Input, index: CleanIndex, window: Window) -> Clean | None:

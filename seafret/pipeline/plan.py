@@ -1,7 +1,8 @@
 """Work out which periods are out of date, from fingerprints alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 
 from seafret.fingerprint import fingerprint
 from seafret.manifest import Manifest, Status
@@ -42,7 +43,13 @@ def make_plan(context: Context, only: Window | None = None) -> Plan:
     indexes = {spec.name: context.clean_index(spec.name) for spec in series.inputs if not spec.labels}
     plan = Plan(manifest, tag, card, indexes, [])
     days = {name: index.days() for name, index in indexes.items()}
-    for period in sorted({period_of(day, series.product.period) for day in days[series.inputs[0].name]}):
+    first_input = series.inputs[0].name
+    needed = [spec.name for spec in series.inputs if spec.required and not spec.labels]
+    covered: Iterable[str] = days[first_input]
+    if series.product.fills_gaps and covered:
+        needed.remove(first_input)
+        covered = Window.of_days(date.fromisoformat(min(covered)), date.fromisoformat(max(covered))).days()
+    for period in sorted({period_of(day, series.product.period) for day in covered}):
         own = Window.of_period(period)
         if only and not plan.changes_model and not only.overlaps(own):
             continue
@@ -51,7 +58,7 @@ def make_plan(context: Context, only: Window | None = None) -> Plan:
         window = own.widened(series.reach)
         wanted = [TIMELESS, *window.days()]
         values = {name: [(day, found[day]) for day in wanted if day in found] for name, found in days.items()}
-        if not all(values[spec.name] for spec in series.inputs if spec.required and not spec.labels):
+        if not all(values[name] for name in needed):
             continue
         status: Status = "provisional" if _has_late_input(context, values) else _status(context, window, indexes)
         digest = fingerprint(recipe(series), model_id(card), values, status)

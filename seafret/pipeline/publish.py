@@ -28,6 +28,10 @@ def publish(context: Context, only: Window | None = None) -> tuple[dict[str, Ver
     for key in {*leftovers, *(keys.staged(job.period, job.fingerprint) for job in plan.jobs)}:
         store.delete(key)
     repair_catalogue(store, keys)
+    if context.series.product.record_plot and manifest.periods and (new or not store.read(keys.record_plot)):
+        from seafret.pipeline.estimating import plot_record
+
+        store.put(keys.record_plot, plot_record(context, context.series.product.record_plot))
     return new, staged.failure("Some periods were not published.")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from seafret.config import Series
-from seafret.errors import BadFileError
+from seafret.errors import BadFileError, NothingWantedError
 from seafret.product import Input
 from seafret.readers.file import RawFile
 from validation.inputs import Screened, judge, screen
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Reading:
-    """What came of one file."""
+    """What came of one file. With neither content nor failures, it held nothing for this series."""
 
     screened: Screened | None
     failures: list[Failure]
@@ -42,6 +42,8 @@ def read_file(series: Series, spec: Input, name: str, data: bytes, fetched: date
     reader = resolve_name(spec.formats[source.format])
     try:
         dataset: xr.Dataset = reader(RawFile.unpacked(name, data, source, series.settings))
+    except NothingWantedError:
+        return Reading(None, [])
     except BadFileError as error:
         return Reading(None, [Failure("readable", str(error))])
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:

@@ -18,7 +18,7 @@ from seafret.models.storage import load_examples, load_model, save_model
 from seafret.periods import Window, days_between, period_of
 from seafret.pipeline.context import Context
 from seafret.pipeline.ledgers import CleanIndex
-from seafret.pipeline.partitions import load_clean
+from seafret.pipeline.partitions import load_inputs
 from seafret.science import Floats, Science, science_of
 
 
@@ -70,9 +70,8 @@ def _gather_examples(
     periods = sorted(with_data & {period_of(day, length) for day in labelled_days})
     parts = []
     for period in map(Window.of_period, context.track(periods, "Gathering examples")):
-        window = period.widened(series.reach)
-        loaded = {spec.name: load_clean(context, spec, indexes[spec.name], window) for spec in series.inputs}
-        found = science.examples({name: clean.data for name, clean in loaded.items() if clean}, period)
+        loaded = load_inputs(context, indexes, period)
+        found = science.examples({name: clean.data for name, clean in loaded.items()}, period)
         if found is not None and found.sizes["example"]:
             parts.append(found)
     return xr.concat(parts, "example", data_vars="minimal", join="outer") if parts else None

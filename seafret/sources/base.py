@@ -25,6 +25,10 @@ class FetchError(SeafretError):
     """A file could not be fetched. The next run tries again."""
 
 
+class UnavailableError(FetchError):
+    """The provider answers, but does not have this one file."""
+
+
 class QueuedError(Exception):
     """A request is waiting in the provider's queue. Fetching it again later reattaches to it."""
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from seafret.sources.base import Demand, FetchError, Offer, Source, refuse_oversize
+from seafret.sources.base import Demand, FetchError, Offer, Source, UnavailableError, refuse_oversize
 
 YEAR = "{year}"
 WILDCARD = re.compile(r"[*?[]")
@@ -130,7 +130,7 @@ def _web_offer(url: str, year_folder: str = "") -> Offer:
     def download() -> bytes | None:
         try:
             return web.download(url, patient=True)
-        except web.NotFoundError:
+        except UnavailableError:
             if year_folder:
                 return None  # An archive need not have every year.
             raise

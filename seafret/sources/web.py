@@ -11,7 +11,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from seafret import __version__
-from seafret.sources.base import FetchError, refuse_oversize
+from seafret.sources.base import FetchError, UnavailableError, refuse_oversize
 
 TIMEOUT_SECONDS = (10, 120)
 RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
@@ -19,10 +19,6 @@ RETRY = Retry(total=3, backoff_factor=1, status_forcelist=RETRIED_STATUSES, rais
 PATIENT_RETRY = RETRY.new(total=9, connect=2, read=2)
 """About six minutes, for archives that answer 503 while they load a file from tape."""
 MAX_RESUMES = 5
-
-
-class NotFoundError(FetchError):
-    pass
 
 
 class _HideQueries(logging.Filter):
@@ -89,7 +85,7 @@ def _validator(reply: requests.Response) -> str | None:
 def _require_success(reply: requests.Response, where: str) -> None:
     if not reply.ok:
         passing = reply.status_code in RETRIED_STATUSES
-        failure = NotFoundError if reply.status_code == HTTPStatus.NOT_FOUND else FetchError
+        failure = UnavailableError if reply.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE) else FetchError
         remedy = "The next run tries again." if passing else "Check the input's settings."
         raise failure(f"{where} answered {reply.status_code} {reply.reason}. {remedy}")
 

@@ -60,5 +60,9 @@ class SeriesKeys:
     def collection(self) -> str:
         return f"{PUBLIC}{self._path}/collection.json"
 
+    @property
+    def record_plot(self) -> str:
+        return f"{PUBLIC}{self._path}/record.png"
+
     def version(self, period: str, number: int, filename: str) -> str:
         return f"{PUBLIC}{self._path}/{period}/v{number}/{filename}"

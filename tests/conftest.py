@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 from uuid import uuid4
 
@@ -7,7 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 from moto.server import ThreadedMotoServer
 
+from seafret.sources import web
 from seafret.store import open_store
+from tests.cds_server import KEY, Cds
+from tests.support import serving
 
 SHARED_DATA = Path(os.environ.get("SEAFRET_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -17,12 +21,15 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    airflow_home = tempfile.TemporaryDirectory()
+    config.add_cleanup(airflow_home.cleanup)
     # Child processes inherit this too: no real account is ever used, and no metadata address is asked.
     for name in list(os.environ):
-        if name.startswith(("AWS_", "CDSAPI_", "ECMWF_", "COPERNICUSMARINE_", "ARM_")):
+        if name.startswith(("AIRFLOW", "AWS_", "CDSAPI_", "ECMWF_", "COPERNICUSMARINE_", "ARM_")):
             del os.environ[name]
     os.environ.update(
+        AIRFLOW_HOME=airflow_home.name,
         AWS_ACCESS_KEY_ID="testing",
         AWS_SECRET_ACCESS_KEY="testing",
         AWS_DEFAULT_REGION="us-east-1",
@@ -31,7 +38,15 @@ def pytest_configure():
         AWS_CONFIG_FILE=os.devnull,
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
         CDSAPI_RC=os.devnull,
+        CDSAPI_URL="http://127.0.0.1:9/api",
+        COPERNICUSMARINE_CREDENTIALS_DIRECTORY=os.devnull,
     )
+
+
+@pytest.fixture(autouse=True)
+def retries_without_pauses(monkeypatch):
+    for name in ("RETRY", "PATIENT_RETRY"):
+        monkeypatch.setattr(web, name, getattr(web, name).new(backoff_factor=0))
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +72,15 @@ def bucket(s3_server, monkeypatch):
     name = uuid4().hex
     boto3.Session().client("s3").create_bucket(Bucket=name)
     return f"s3://{name}"
+
+
+@pytest.fixture
+def cds(monkeypatch):
+    server = Cds()
+    with serving(server) as server.url:
+        monkeypatch.setenv("CDSAPI_URL", f"{server.url}/api")
+        monkeypatch.setenv("CDSAPI_KEY", KEY)
+        yield server
 
 
 @pytest.fixture(params=["folder", "s3"])

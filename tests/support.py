@@ -1,13 +1,18 @@
 """What tests of several parts share."""
 
+import io
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest import mock
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
+from seafret.cli.main import main
 from seafret.client import read_series
 from seafret.config import load_config
 from seafret.manifest import Manifest
@@ -42,6 +47,9 @@ class Project:
         self.config.write_text(text, encoding="utf-8")
         return self
 
+    def extend(self, lines):
+        return self.configure(f"{self.config.read_text()}{lines}\n")
+
     def context(self, series=None):
         return replace(open_contexts(load_config(self.config), series and [series])[0], now=self.now)
 
@@ -50,7 +58,7 @@ class Project:
 
     def run(self, series=None, only=None):
         outcome = self.try_run(series, only)
-        assert not outcome.errors
+        assert not outcome.errors, outcome.errors
         return outcome
 
     def manifest(self, series=None):
@@ -60,6 +68,18 @@ class Project:
     def record(self, series=None):
         context = self.context(series)
         return read_series(context.store, context.series.name)
+
+    def cli(self, *arguments):
+        """Run a command in this process, and return its exit status and all that it printed."""
+        output = io.StringIO()
+        with (
+            mock.patch("sys.argv", ["seafret", *map(str, arguments), "-c", str(self.config)]),
+            redirect_stdout(output),
+            redirect_stderr(output),
+            pytest.raises(SystemExit) as ending,
+        ):
+            main()
+        return ending.value.code, output.getvalue()
 
     def objects(self, prefix=""):
         store = self.context().store

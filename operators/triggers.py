@@ -14,7 +14,7 @@ class CdsQueueTrigger(BaseTrigger):
     """Fires once any of the jobs has left the queue. The task then finds out how it ended."""
 
     def __init__(self, jobs: list[str], retry_after: float) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.jobs = jobs
         self.retry_after = retry_after
 

@@ -29,7 +29,7 @@ class Method(Protocol):
     """A way to estimate. All scaling, tuning and selection belong inside `fit`, which sees one fold."""
 
     def fit(self, examples: xr.Dataset) -> xr.Dataset:
-        """Return the weights. They are stored as NetCDF, and name their inputs on an axis `*feature`."""
+        """Return the weights. They are stored as NetCDF. An axis `*_feature` names inputs other than `features`."""
 
     def predict(self, weights: xr.Dataset, examples: xr.Dataset) -> Floats: ...
 

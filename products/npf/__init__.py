@@ -83,6 +83,7 @@ PRODUCT = Product(
     output_rules=(
         Rule("day_class", 0, 3),
         Rule("event_probability", 0, 1, optional=True),
+        Rule("non_event_probability", 0, 1, optional=True),
         Rule("daytime_coverage", 0, 1),
         Rule("growth_rate", 0, 100, optional=True),
         Rule("formation_rate", 0, 1e6, optional=True),

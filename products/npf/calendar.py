@@ -73,6 +73,7 @@ def build_calendar(
     daily = pd.DataFrame(
         {
             "event_probability": predictions[:, 0],
+            "non_event_probability": (1 - predictions[:, 0]) * predictions[:, 1],
             "daytime_coverage": [day.coverage for day in days],
             "smallest_diameter": [day.smallest_diameter for day in days],
             "condensation_sink": [_daily_sink(day) for day in days],

@@ -23,7 +23,7 @@ ANCHORS = (
 )
 LEAD_SOFTNESS = 0.01
 CHANCE_WITHOUT_LEAD = 0.3
-"""Below a half, so that no plume is an event, however strong."""
+"""Below a half, so that strength alone never makes a plume an event."""
 PRIOR_SPREAD = 2.0
 
 

@@ -39,7 +39,6 @@ TRACK_MAX_DIAMETER = 70
 TRACK_POINTS = 8
 LEAD_BINS_APART = 3
 LEAD_SLOTS = (3, 6, 9, 12, 18)
-LEAD_HOURS_BEFORE_PEAK = 7
 
 
 class Track(NamedTuple):
@@ -90,12 +89,11 @@ def weigh_day(day: Day) -> Evidence:
     in_hours = np.flatnonzero((day.solar_hours >= PEAK_HOURS[0]) & (day.solar_hours <= PEAK_HOURS[1]))
     peak = in_hours[np.argmax((level / lowest_so_far)[in_hours])]
     older = values[peak - SLOTS_AN_HOUR : peak + SLOTS_AN_HOUR + 1, OLDER_BINS].mean()
-    since = max(peak - LEAD_HOURS_BEFORE_PEAK * SLOTS_AN_HOUR, 0)
     return Evidence(
         rise=np.log(level[peak] / lowest_so_far[peak]),
         prominence=np.log(level[peak] / (older + floor[fresh].mean())),
         growth=growth,
-        lead=_lead(np.maximum(smooth - quiet, 0)[since:, nucleation], floor[nucleation]),
+        lead=_lead(smooth[:, nucleation]),
         intensity=(level[peak] - lowest_so_far[peak]) * (fresh.stop - fresh.start) * LOG_WIDTH,
         track=track,
         fresh_bins=fresh,
@@ -119,12 +117,12 @@ def _floor(values: Floats, first_bin: int) -> Floats:
     return FLOOR_SHARE_OF_TOTAL * np.median(total) + FLOOR_NOISE_MULTIPLE * noise + 1e-12
 
 
-def _lead(excess: Floats, floor: Floats) -> float:
+def _lead(smooth: Floats) -> float:
     """Compare how well each size's course predicts a larger size's with how well it follows it.
 
     A plume has one course at all sizes, so this is zero however strong, long or lopsided it is.
     """
-    courses = excess / (excess.max(axis=0) + floor)
+    courses = np.maximum(smooth - np.median(smooth, axis=0), 0)
     smaller, larger = courses[:, :-LEAD_BINS_APART], courses[:, LEAD_BINS_APART:]
     ahead = [np.sum(smaller[:-lag] * larger[lag:] - smaller[lag:] * larger[:-lag]) for lag in LEAD_SLOTS]
     return float(np.mean(ahead) / (np.linalg.norm(smaller) * np.linalg.norm(larger) + 1e-12))

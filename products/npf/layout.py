@@ -20,6 +20,7 @@ VARIABLES: dict[str, tuple[str, ...]] = {
         "1",
         "An event day has 0.5 or more.",
     ),
+    "non_event_probability": ("probability of a non-event day", "1", "What the two leave is that of undefined."),
     "event_start": (
         "start of the event",
         "",
@@ -99,7 +100,8 @@ def with_attributes(calendar: xr.Dataset, method: str, conditions: str) -> xr.Da
         calendar[rate].attrs["ancillary_variables"] = " ".join(f"{rate}_{part}" for part in RATE_PARTS)
     for name in CONCENTRATIONS:
         calendar[name].attrs["measurement_conditions"] = conditions
-    calendar["event_probability"].attrs["calibration"] = CALIBRATION[method]
+    for name in ("event_probability", "non_event_probability"):
+        calendar[name].attrs["calibration"] = CALIBRATION[method]
     calendar["day_class"].attrs = flag_attributes(
         "class of the day, after Dal Maso et al. (2005)",
         [day_class.name.lower() for day_class in DayClass],

@@ -34,7 +34,7 @@ def train_challenger(
     series, science = context.series, science_of(context.series)
     everything = _gather_examples(context, science, indexes, labelled_days)
     if everything is None:
-        return Training([], None, "No model was trained: no label falls on a time with usable data.")
+        return Training([], None, "No model was trained: no labelled or usable time was found in the data.")
     limit = days_between(None, series.settings.train_until).end - series.settings.clock_offset
     decides = everything["time"].values < np.datetime64(limit)
     examples, later = everything.isel(example=decides), everything.isel(example=~decides)
@@ -115,6 +115,7 @@ def _saved(
 ) -> Card:
     weights = weights.merge(feature_ranges(examples), join="exact")
     times = pd.DatetimeIndex(examples["time"].values).floor("s")
+    own_axes = [axis for axis in weights.coords if str(axis).endswith("_feature")]
     return Card(
         id=model_id,
         series=context.series.name,
@@ -126,7 +127,7 @@ def _saved(
         examples=times.size,
         first_example=times.min(),
         last_example=times.max(),
-        features=[str(name) for axis in weights.coords if "feature" in str(axis) for name in weights[axis].values],
+        features=weights[own_axes[0] if own_axes else "feature"].values.astype(str).tolist(),
         weights_checksum=save_model(context.store, context.keys, model_id, weights, examples),
         loss=science.loss_name,
     )

@@ -1,0 +1,77 @@
+"""The real scheduler, from files to a bucket."""
+
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+import pytest
+import requests
+import xarray as xr
+
+from seafret.scheduler.local import LocalAirflow
+from seafret.scheduler.watch import wait_for_publication
+from tests.support import Project
+
+pytestmark = [pytest.mark.scheduler, pytest.mark.xdist_group("scheduler")]
+
+SERIES = "npf.hyytiala"
+
+
+def test_real_days_become_a_versioned_calendar_in_s3(real_data, bucket, tmp_path):
+    days = shutil.copytree(real_data / "npf/hyytiala/sum", tmp_path / "dmps", copy_function=shutil.copyfile)
+    for folder in days.iterdir():
+        folder.chmod(0o700)
+    newest = days / "2018/dm180501.sum.gz"
+    held_back = newest.read_bytes()
+    newest.unlink()
+    project = Project(tmp_path).configure(
+        f'store = "{bucket}/seafret"\n[{SERIES}]\n'
+        'size_distributions = { path = "dmps/**/*.sum.gz", format = "dmps-sum" }\n'
+        f'labels = {{ path = "{real_data}/npf/hyytiala/DMPS_Event_Classification.txt", format = "helsinki" }}\n'
+    )
+    with LocalAirflow(project.config) as airflow:
+        wait_for_publication(airflow, [SERIES], print)
+        before = {key: data for key, data in project.objects("public/").items() if "/v1/" in key}
+
+        newest.write_bytes(held_back)
+        (days / "2018/dm180502.sum.gz").write_bytes(held_back[:9000])
+        airflow.api("POST", f"dags/{SERIES}.ingest/dagRuns", json={"logical_date": None})
+        wait_for_publication(airflow, [SERIES], print)
+
+    numbers = {period: record.current.number for period, record in project.manifest().periods.items()}
+    assert numbers == {"2015": 1, "2016": 1, "2017": 1, "2018": 2}
+    assert before.items() < project.objects("public/").items()
+    assert "2018/dm180502.sum.gz  It is truncated" in project.cli("quarantine")[1]
+    assert project.cli("verify", "--conventions")[0] == 0
+    assert project.cli("get", SERIES, "-o", tmp_path / "calendar.nc")[0] == 0
+    calendar = xr.load_dataset(tmp_path / "calendar.nc")
+    assert calendar["smallest_diameter"].count() == 761
+    # The labels of 1996 to 2014 have events on 23 % of days, most of them in spring.
+    by_month = calendar["event_frequency"].sel(month=slice("2016", "2017")).groupby("month.month").mean()
+    assert 0.15 < by_month.mean() < 0.3
+    assert by_month.idxmax() in (3, 4, 5)
+
+
+def test_up_keeps_to_loopback_asks_for_a_login_and_ends_everything(tmp_path):
+    project = Project(tmp_path).configure(f'[{SERIES}]\nsize_distributions = {{ path = "absent/*.csv" }}\n')
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "seafret", "up", "--port", str(port), "-c", project.config]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as up:
+        try:
+            assert any("Ctrl-C" in line for line in up.stdout)
+            family = psutil.Process(up.pid).children(recursive=True)
+            pids = {process.pid for process in family}
+            listening = {c.laddr for c in psutil.net_connections() if c.status == "LISTEN" and c.pid in pids}
+            assert listening == {("127.0.0.1", port)}
+            assert requests.get(f"http://127.0.0.1:{port}/api/v2/dags", timeout=30).status_code == 401
+            assert (tmp_path / ".seafret/seafret/password.json").stat().st_mode & 0o077 == 0
+            assert "already runs" in project.cli("up")[1]
+        finally:
+            up.send_signal(signal.SIGINT)
+        assert up.wait(60) == 0
+    assert [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []

@@ -75,6 +75,8 @@ class Product:
     """A function `(folder, first_day, last_day, seed)` that writes inputs and returns the series' table."""
     example: str
     """The series that `seafret init` writes, as TOML."""
+    example_runs: bool = False
+    """The example needs no account and no files. Others are written commented out."""
     demo_days: int = 400
     """A simulated record of this length is enough to train on."""
     algorithm_version: int = 1

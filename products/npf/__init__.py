@@ -95,6 +95,7 @@ PRODUCT = Product(
     science="products.npf.science:Calendar",
     simulator="products.npf.simulator:write_inputs",
     demo_days=240,
+    example_runs=True,
     example="""\
 # New particle formation. Hyytiälä is a known site, so its position and clock could be left out.
 [npf.hyytiala]

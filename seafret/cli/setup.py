@@ -1,5 +1,6 @@
 """Commands that write and check a config."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 import typer
@@ -24,7 +25,10 @@ def init(config: ConfigFile = DEFAULT_CONFIG) -> None:
     from seafret.product import registered_products
 
     recent = (datetime.now(UTC) - timedelta(days=60)).date().replace(day=1)
-    examples = [product.example.format(recent=recent) for product in registered_products().values()]
+    examples = []
+    for product in sorted(registered_products().values(), key=lambda product: not product.example_runs):
+        example = product.example.format(recent=recent)
+        examples.append(example if product.example_runs else re.sub(r"(?m)^(?=[^#\n])", "# ", example))
     try:
         with config.open("x", encoding="utf-8") as file:
             file.write("\n".join([PREAMBLE, *examples]))

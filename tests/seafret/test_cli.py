@@ -24,7 +24,7 @@ def test_help_imports_nothing_heavy():
 def test_init_writes_once(tmp_path):
     project = Project(tmp_path)
     assert project.cli("init")[0] == 0
-    assert "npf.hyytiala" in project.cli("status")[1]
+    assert [row["series"] for row in json.loads(project.cli("status", "--json")[1])] == ["npf.hyytiala"]
     status, output = project.cli("init")
     assert (status, "was not written" in output) == (2, True)
 

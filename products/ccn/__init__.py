@@ -1,0 +1,107 @@
+"""Cloud condensation nuclei (CCN), estimated from aerosol optical properties."""
+
+from datetime import timedelta
+from typing import Literal
+
+from pydantic import Field
+
+from products.ccn.armlive import ArmLiveCounter, ArmLiveOptics, ArmSiteSettings
+from seafret.periods import Reach
+from seafret.product import Input, Product
+from validation.rules import Rule
+
+READERS = "products.ccn.readers"
+STANDARD_SUPERSATURATION = 0.4
+MAX_CCN = 1e6
+CONTEXT = timedelta(hours=12)
+"""How far an estimate looks before and after its own time."""
+
+
+class CcnSettings(ArmSiteSettings):
+    supersaturation: float = Field(default=STANDARD_SUPERSATURATION, ge=0.1, le=1.1)
+    """In %: the one that is explained and plotted, and the only one that the paper's method fits."""
+    size_cut: Literal["pm1", "pm2.5", "pm10", "total"] | None = None
+    """Unless it is set, PM10 is taken from files that state their cut."""
+    noise_floor: float = Field(default=5, ge=0, le=100)
+    """Green scattering in 1/Mm, below which ratios of the channels are mostly noise."""
+    settling_seconds: int = Field(default=180, ge=0, le=1800)
+    tuning_trials: int = Field(default=30, ge=0, le=1000)
+    tuning_seconds: float = Field(default=60, gt=0, le=86400)
+
+
+PRODUCT = Product(
+    name="ccn",
+    title="Cloud condensation nuclei from aerosol optics",
+    summary=(
+        "The number concentration of cloud condensation nuclei at several supersaturations, with 90 % bounds, "
+        "estimated from the light scattering, backscattering and absorption of the dried aerosol."
+    ),
+    keywords=("aerosol", "cloud condensation nuclei", "nephelometer", "light scattering", "SHAP"),
+    references=(
+        "Interpretable ensemble learning unveils main aerosol optical properties in predicting cloud condensation "
+        "nuclei number concentration, 2025, doi:10.1038/s41612-025-01181-y; "
+        "Shen et al. 2019, Atmos. Chem. Phys. 19, 15483"
+    ),
+    period="month",
+    settings=CcnSettings,
+    reach=lambda settings: Reach(before=CONTEXT, after=CONTEXT),
+    learns_without_labels=True,
+    presets={
+        "sgp": {"latitude": 36.6, "longitude": -97.48, "arm_site": "sgpE13"},
+        "guc": {"latitude": 38.88, "longitude": -106.93, "arm_site": "gucM1"},
+        "ena": {"latitude": 39.08, "longitude": -28.02, "arm_site": "enaC1"},
+        "asi": {"latitude": -7.97, "longitude": -14.33, "arm_site": "asiM1"},
+        "mos": {"arm_site": "mosM1"},  # MOSAiC drifted with the ice, so it has no position.
+    },
+    inputs=(
+        Input(
+            name="optics",
+            description="aerosol scattering, backscattering and absorption",
+            formats={
+                "table": f"{READERS}.tables:read_optics",
+                "arm": f"{READERS}.arm:read_optics",
+                "arm-hourly": f"{READERS}.tables:read_arm_hourly",
+                "ebas": f"{READERS}.ebas:read_nephelometer",
+            },
+            services={"arm": ArmLiveOptics},
+            # Noise takes a clean sample below zero. One instrument's file lacks the other's variables.
+            rules=(
+                Rule("scattering_*", -10, 2e4, "1/Mm", typical=(0.002, 1e4), optional=True),
+                Rule("backscattering_*", -10, 5e3, "1/Mm", optional=True),
+                Rule("absorption_*", -10, 5e3, "1/Mm", optional=True),
+            ),
+            reader_settings=("size_cut",),
+            standardise="products.ccn.optics:at_standard_wavelengths",
+        ),
+        Input(
+            name="ccn",
+            description="concentrations from a CCN counter",
+            formats={"table": f"{READERS}.tables:read_counter", "arm": f"{READERS}.arm:read_counter"},
+            services={"arm": ArmLiveCounter},
+            rules=(Rule("supersaturation", 0.02, 3, "%"), Rule("ccn", 0, 1e5, "cm-3")),
+            reader_settings=("settling_seconds",),
+            row_keys=("supersaturation",),
+            required=False,
+            labels=True,
+        ),
+    ),
+    output_rules=(
+        *(Rule(name, 0, MAX_CCN, optional=True) for name in ("ccn", "ccn_lower", "ccn_upper")),
+        Rule("weak_signal", 0, 1),
+    ),
+    science="products.ccn.science:Nuclei",
+    simulator="products.ccn.simulator:write_inputs",
+    demo_days=34,
+    example="""\
+# Cloud condensation nuclei. SGP, GUC, ENA, ASI and MOS are known sites.
+# ARM Live needs a free account: set ARM_USERNAME and ARM_TOKEN in the environment.
+[ccn.sgp]
+optics = {{ service = "arm", start = {recent} }}
+# optics = {{ path = "neph/*.csv" }}    # columns: time, scattering_<nm>, backscattering_<nm>, [absorption_<nm>]
+
+# With no counter, the estimates follow Shen et al. 2019, or another series' model.
+# ccn = {{ service = "arm", start = {recent} }}
+# ccn = {{ path = "ccn.csv" }}          # columns: time, supersaturation (%), ccn (cm-3)
+# model_from = "ccn.guc"
+""",
+)

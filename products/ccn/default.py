@@ -1,0 +1,114 @@
+"""The default method: the hybrid, with its penalty and its bounds set on held-out time."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from products.ccn.estimator import BOUNDS, ESTIMATE, Estimator, Explanation, spread_evenly
+from products.ccn.features import FEATURES, PROPERTIES, PROPERTY_OF_FEATURE
+from products.ccn.hybrid import FAULT_DEVIATIONS, LINEAR, Features, Hybrid, boosted, fit_linear, without_absorption
+from products.ccn.regression import Rows, by_level, robust_spread
+from products.ccn.scores import comparison
+from products.ccn.spectrum import between_levels, beyond_levels, log_spectrum, nearest_level
+from seafret.science import Floats
+
+INNER_FOLDS = 4
+MAX_INNER_ROWS = 20_000
+PENALTIES = (0.001, 0.01, 0.1)
+SIGNAL = FEATURES.index("backscattering_green_1h")
+"""Errors grow as the signal weakens, so the bounds follow this feature."""
+SIGNAL_GROUPS = 3
+LEAST_CALIBRATION_ROWS = 40
+LEAST_ABSORPTION_SHARE = 0.1
+MAX_EXPLAINED = 300
+
+
+class Default(Estimator):
+    def fit(self, examples: xr.Dataset) -> xr.Dataset:
+        levels, rows = by_level(examples)
+        absorbing = _has_absorption(rows.features).mean() >= LEAST_ABSORPTION_SHARE
+        if not absorbing:
+            rows = rows._replace(features=without_absorption(rows.features))
+        inner = rows.take(spread_evenly(rows.level.size, MAX_INNER_ROWS))
+        penalty, held_out = _held_out_residuals(inner, levels.size)
+        model = boosted(fit_linear(rows, levels.size, penalty), rows)
+
+        shown = inner.level == nearest_level(levels, np.array(self.settings.supersaturation))
+        measured = np.exp(inner.log_ccn[shown])
+        seen = comparison(measured, measured / np.exp(held_out[1, shown]), levels[inner.level[shown][0]])
+        weights = xr.merge([model.to_weights(), _calibration(inner, held_out, levels.size), seen])
+        errors = np.nanmedian(np.abs(np.expm1(-held_out)), axis=1)
+        weights = weights.assign(penalty=penalty, absorbing=int(absorbing), median_error=("absorption", errors))
+        return weights.assign_coords(level=levels).assign_attrs(examples.attrs)
+
+    def spectrum(self, weights: xr.Dataset, samples: xr.Dataset, supersaturation: Floats) -> Floats:
+        features = samples["features"].values
+        width = np.interp(features[:, SIGNAL], weights["signal"].values, weights["width"].values)
+        offsets = weights["offset"].values[self.uses_absorption(weights, samples).astype(int)]
+        at_levels = Hybrid.from_weights(weights).log_ccn(features)[..., None] + width[:, None, None] * offsets
+        return np.exp(log_spectrum(at_levels, self.levels(weights), supersaturation))
+
+    def uses_absorption(self, weights: xr.Dataset, samples: xr.Dataset) -> NDArray[np.bool_]:
+        return _has_absorption(samples["features"].values) & bool(weights["absorbing"])
+
+    def explain(self, weights: xr.Dataset, samples: xr.Dataset, supersaturation: float) -> Explanation:
+        samples = samples.isel(example=spread_evenly(samples.sizes["example"], MAX_EXPLAINED))
+        levels, wanted = self.levels(weights), np.array([[supersaturation]])
+        shares = Hybrid.from_weights(weights).contributions(samples["features"].values)
+        # Where the spectrum is sorted, each level's contributions move with its estimate.
+        shares = np.take_along_axis(shares, np.argsort(shares.sum(axis=2), axis=1)[..., None], axis=1)
+        shares = between_levels(shares, levels, wanted)[:, 0]
+        by_property = shares[:, :-1] @ np.eye(len(PROPERTIES))[PROPERTY_OF_FEATURE]
+        baseline = shares[:, -1] + beyond_levels(levels, wanted)[0, 0, ESTIMATE]
+        return Explanation(samples, by_property, baseline, logarithmic=True)
+
+
+def _has_absorption(features: Features) -> NDArray[np.bool_]:
+    return np.isfinite(features[:, LINEAR])
+
+
+def _held_out_residuals(rows: Rows, level_count: int) -> tuple[float, Floats]:
+    """Choose the penalty, and return each row's residual, without absorption and with, from a fit to other times."""
+    fold = np.arange(rows.level.size) * INNER_FOLDS // rows.level.size
+    splits = [(rows.take(fold != index), rows.take(fold == index)) for index in range(INNER_FOLDS)]
+    fits = {penalty: [fit_linear(seen, level_count, penalty) for seen, _ in splits] for penalty in PENALTIES}
+
+    def error(penalty: float) -> float:
+        residuals = np.concatenate(
+            [fit.residuals(unseen) for fit, (_, unseen) in zip(fits[penalty], splits, strict=True)]
+        )
+        return float(np.nanmean(np.minimum(np.abs(residuals), 1)))
+
+    penalty, parts = min(PENALTIES, key=error), []
+    for linear, (seen, unseen) in zip(fits[penalty], splits, strict=True):
+        model, blind = boosted(linear, seen), unseen._replace(features=without_absorption(unseen.features))
+        parts.append([model.residuals(blind), model.residuals(unseen)])
+    return penalty, np.hstack(parts)
+
+
+def _calibration(rows: Rows, held_out: Floats, level_count: int) -> xr.Dataset:
+    """Return the bounds in ln CCN as offsets for each level, times a width that follows the signal."""
+    known = np.isfinite(held_out[0])
+    rows, held_out = rows.take(known), held_out[:, known]
+    groups = np.array_split(np.argsort(rows.features[:, SIGNAL]), SIGNAL_GROUPS)
+    signal = [float(np.median(rows.features[group, SIGNAL])) for group in groups]
+    width = [robust_spread(held_out[1, group]) for group in groups]
+    scaled = held_out / np.interp(rows.features[:, SIGNAL], signal, width)
+    offsets = [
+        [_offsets(residuals, wanted & (rows.level == level)) for level in range(level_count)]
+        for residuals, wanted in zip(scaled, (np.True_, _has_absorption(rows.features)), strict=True)
+    ]
+    return xr.Dataset(
+        {
+            "signal": ("signal_group", signal),
+            "width": ("signal_group", width),
+            "offset": (("absorption", "level", "bound"), offsets),
+        }
+    )
+
+
+def _offsets(residuals: Floats, own: NDArray[np.bool_]) -> list[float]:
+    """The bounds are for the air, so a counter's gross faults do not widen them."""
+    chosen = residuals[own] if own.sum() >= LEAST_CALIBRATION_ROWS else residuals
+    lower, upper = np.quantile(chosen[np.abs(chosen) < FAULT_DEVIATIONS * robust_spread(chosen)], BOUNDS)
+    return [min(lower, 0), 0, max(upper, 0)]

@@ -1,0 +1,67 @@
+"""What the methods have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from products.ccn import CcnSettings
+from seafret.science import Floats
+
+LOWER, ESTIMATE, UPPER = range(3)
+BOUNDS = (0.05, 0.95)
+
+
+class Explanation(NamedTuple):
+    """SHAP values at one supersaturation. For each sample, baseline and contributions add up to the prediction."""
+
+    samples: xr.Dataset
+    contributions: Floats
+    """By sample and by the 18 optical properties."""
+    baseline: Floats
+    logarithmic: bool
+    """They add up to ln(CCN / cm-3), and not to CCN."""
+
+
+@dataclass(frozen=True)
+class Estimator(ABC):
+    settings: CcnSettings
+
+    @abstractmethod
+    def fit(self, examples: xr.Dataset) -> xr.Dataset: ...
+
+    @abstractmethod
+    def spectrum(self, weights: xr.Dataset, samples: xr.Dataset, supersaturation: Floats) -> Floats:
+        """Return CCN in cm-3 by sample, supersaturation and LOWER, ESTIMATE, UPPER.
+
+        `supersaturation` is a row for all the samples, or a column with one value for each.
+        """
+
+    def predict(self, weights: xr.Dataset, examples: xr.Dataset) -> Floats:
+        return self.spectrum(weights, examples, examples["supersaturation"].values[:, None])[:, 0]
+
+    def levels(self, weights: xr.Dataset) -> Floats:
+        """Return the supersaturations that this model has to offer."""
+        return weights["level"].values
+
+    def uses_absorption(self, weights: xr.Dataset, samples: xr.Dataset) -> NDArray[np.bool_]:
+        return np.zeros(samples.sizes["example"], dtype=bool)
+
+    def explain(self, weights: xr.Dataset, samples: xr.Dataset, supersaturation: float) -> Explanation | None:
+        """Explain an even spread of the samples."""
+        return None
+
+
+def spread_evenly(count: int, most: int) -> NDArray[np.intp]:
+    """Choose rising indices with no regard to value, so that peaks keep their share.
+
+    The choice is random because a fixed stride would beat against a counter's cycle.
+    """
+    return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+
+
+def as_bytes(name: str, data: bytes) -> xr.DataArray:
+    return xr.DataArray(np.frombuffer(data, np.uint8), dims=f"{name}_byte")

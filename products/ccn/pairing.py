@@ -1,0 +1,29 @@
+"""Matching a counter's readings to the optics."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from products.ccn.spectrum import measured_levels, nearest_level
+from products.ccn.timing import nearest, sampling_step
+
+LEAST_COUNT = 1.0
+"""In cm-3. A counter that reads less has run dry, or samples through a filter."""
+LONGEST_COUNTER_STEP = np.timedelta64(1, "h")
+
+
+def paired(samples: xr.Dataset, counter: xr.Dataset) -> xr.Dataset:
+    """Return an example for each optical sample and supersaturation with readings during it, which are averaged."""
+    readings = pd.DataFrame({name: counter[name].values for name in ("time", "supersaturation", "ccn")}).dropna()
+    readings = readings[readings["ccn"] >= LEAST_COUNT]
+    times, read_at = samples["time"].values, readings["time"].to_numpy()
+    if readings.empty or not times.size:
+        return samples.isel(example=[])
+    row, supersaturation = nearest(times, read_at), readings["supersaturation"].to_numpy()
+    step = max(sampling_step(times), min(sampling_step(read_at), LONGEST_COUNTER_STEP))
+    level = nearest_level(measured_levels(supersaturation, least_share=0), supersaturation)
+    during = readings.assign(row=row, level=level)[2 * np.abs(times[row] - read_at) <= step]
+    means = during.groupby(["row", "level"], as_index=False)[["supersaturation", "ccn"]].mean()
+    return samples.isel(example=means["row"].to_numpy()).assign(
+        supersaturation=("example", means["supersaturation"].to_numpy()), ccn=("example", means["ccn"].to_numpy())
+    )

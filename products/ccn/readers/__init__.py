@@ -1,0 +1,1 @@
+"""Readers of optical instruments and CCN counters."""

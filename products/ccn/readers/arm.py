@@ -1,0 +1,129 @@
+"""ARM's NetCDF files: the AOP product, the nephelometer, the PSAP and the CCN counter."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from products.ccn.optics import NEPHELOMETER, PSAP, STP
+from products.ccn.readers.canonical import counts, optics, settings_of, wanted_cut
+from products.ccn.timing import sampling_step
+from seafret.errors import BadFileError
+from seafret.readers import arm
+from seafret.readers.file import RawFile
+from seafret.readers.times import Times
+from seafret.science import Floats
+from seafret.units import converted
+
+MINUTE = np.timedelta64(60, "s")
+SECOND = np.timedelta64(1, "s")
+IMPACTOR_STATES = {"pm1": 1, "pm10": 10, "total": 11}
+SET_POINTS = ("supersaturation_set_point", "supersaturation_setpoint", "setpoint", "CCN_supersaturation_set_point")
+
+# Each kind's names, best first, with their nominal wavelengths. The oldest files have the size cut in the name.
+VARIABLES = {
+    "scattering": {"Bs_{}_Dry_Neph3W": NEPHELOMETER, "Bs_{}": PSAP, "Bs_{}_Dry_{cut}um_Neph3W_1": NEPHELOMETER},
+    "backscattering": {"Bbs_{}_Dry_Neph3W": NEPHELOMETER, "Bbs_{}": PSAP, "Bbs_{}_Dry_{cut}um_Neph3W_1": NEPHELOMETER},
+    "absorption": {"Ba_{}_combined": PSAP, "Ba_{}_Weiss": PSAP, "Ba_{}_Dry_{cut}um_PSAP3W_1": PSAP},
+}
+
+
+def read_optics(file: RawFile) -> xr.Dataset:
+    if (state := IMPACTOR_STATES.get(wanted_cut(file))) is None:
+        raise BadFileError(f"ARM's impactors cut at pm1 and pm10, not at {wanted_cut(file)}. Change size_cut.")
+    with file.open_netcdf() as dataset:
+        names = _optical_names(dataset, state)
+        if not names:
+            raise BadFileError(
+                "It has neither Bs_G_Dry_Neph3W nor Ba_G_Weiss or the like. "
+                "Use an aoppsap1flynn1m, aosnephdry1m or aospsap3w1m datastream."
+            )
+        values = {ours: _good(dataset, theirs, "1/Mm") for ours, theirs in names.items()}
+        if "RH_Neph_Dry" in dataset:
+            values["relative_humidity"] = arm.good_values(dataset, "RH_Neph_Dry").values
+        times, seconds = _intervals(dataset)
+        impactor = dataset.get("impactor_state", dataset.get("impactor_setting"))
+        cut_in_name = any("um_" in name for name in names.values())
+        wanted = np.ones(times.size, dtype=bool) if cut_in_name or impactor is None else impactor.values == state
+        cut = wanted_cut(file) if cut_in_name or impactor is not None else settings_of(file).size_cut
+        credit = arm.credit(dataset)
+    rows = pd.DataFrame(values, index=times)[wanted]
+    if sampling_step(times) <= MINUTE:
+        rows, seconds = rows.groupby(_minutes(times[wanted])).mean(), np.array(60.0)
+    else:
+        seconds = seconds[wanted]
+    columns = {name: rows[name].to_numpy() for name in values}
+    return optics(rows.index.to_numpy(), columns, seconds, size_cut=cut, conditions=STP, credit=credit)
+
+
+def read_counter(file: RawFile) -> xr.Dataset:
+    with file.open_netcdf() as dataset:
+        set_name = next((name for name in (*SET_POINTS, "supersaturation_calculated") if name in dataset), None)
+        if "N_CCN" not in dataset or set_name is None:
+            raise BadFileError(
+                "It lacks N_CCN or the supersaturation, and droplet counts alone give no concentration. "
+                "Use a whole file of an aosccn datastream at level b1."
+            )
+        times, _ = _intervals(dataset)
+        ccn = _good(dataset, "N_CCN", "cm-3")
+        set_point = np.broadcast_to(arm.good_values(dataset, set_name).values, ccn.shape)
+        # The set point assumes the pressure of the calibration, so the calculated value is the true one.
+        true_name = "supersaturation_calculated" if "supersaturation_calculated" in dataset else set_name
+        supersaturation = np.where(set_point > 0, _good(dataset, true_name, "%"), np.nan)
+        notes = {"conditions": "ambient", "credit": arm.credit(dataset)}
+    if ccn.ndim > 1 or sampling_step(times) > MINUTE:
+        # ARM has averaged each step already.
+        return counts(np.repeat(times, ccn[0].size), supersaturation.ravel(), ccn.ravel(), **notes)
+    if set_name not in SET_POINTS:
+        raise BadFileError("It has no supersaturation_set_point, so its steps cannot be found. Use a whole file.")
+    step, age = steps(times, set_point)
+    rows = pd.DataFrame({"minute": _minutes(times), "step": step, "supersaturation": supersaturation, "ccn": ccn})
+    settled = rows[age >= settings_of(file).settling_seconds].dropna()
+    means = settled.groupby(["minute", "step"], as_index=False).mean()
+    return counts(*(means[name].to_numpy() for name in ("minute", "supersaturation", "ccn")), **notes)
+
+
+def steps(times: Times, set_point: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """Number the steps of supersaturation, and give each row's seconds into its own.
+
+    The start of the file and the end of a gap count as steps, since one may have come just before.
+    """
+    starts = np.concatenate([[True], (set_point[1:] != set_point[:-1]) | (np.diff(times) > 2 * MINUTE)])
+    step = np.cumsum(starts) - 1
+    return step, (times - times[starts][step]) / SECOND
+
+
+def _optical_names(dataset: xr.Dataset, cut: int) -> dict[str, str]:
+    names = {}
+    for kind, candidates in VARIABLES.items():
+        for pattern, wavelengths in candidates.items():
+            found = [pattern.format(colour, cut=cut) for colour in "BGR"]
+            if all(name in dataset for name in found):
+                for name, nominal in zip(found, wavelengths, strict=True):
+                    stated = re.fullmatch(r"(\d{3})(?:\.\d*)?\s*(?:nm)?", str(dataset[name].attrs.get("wavelength")))
+                    names[f"{kind}_{stated[1] if stated else nominal}"] = name
+                break
+    return names
+
+
+def _good(dataset: xr.Dataset, name: str, units: str) -> NDArray[Any]:
+    return converted(arm.good_values(dataset, name).assign_attrs(dataset[name].attrs), units).values
+
+
+def _intervals(dataset: xr.Dataset) -> tuple[Times, Floats]:
+    """Return each row's middle and its length in seconds. With no bounds, its stamp and NaN."""
+    time = dataset["time"]
+    if time.dtype.kind != "M":
+        raise BadFileError("Its time has no units such as 'seconds since ...'. Download it again.")
+    if (bounds := dataset.get(time.attrs.get("bounds", ""))) is None:
+        return time.values, np.full(time.size, np.nan)
+    start, end = bounds.values.T
+    return start + (end - start) / 2, (end - start) / SECOND
+
+
+def _minutes(times: Times) -> Times:
+    """The instruments stamp a minute at its start or its middle. All get the middle."""
+    return times.astype("datetime64[m]") + MINUTE // 2

@@ -14,7 +14,8 @@ from seafret.science import Floats
 
 INNER_FOLDS = 4
 MAX_INNER_ROWS = 20_000
-PENALTIES = (0.001, 0.01, 0.1)
+TREES_BY_PENALTY = {0.001: 80, 0.01: 80, 0.1: 40, 3.0: 10}
+"""From free to nearly the plain fit. A record that cannot support more terms cannot support many trees either."""
 SIGNAL = FEATURES.index("backscattering_green_1h")
 """Errors grow as the signal weakens, so the bounds follow this feature."""
 SIGNAL_GROUPS = 3
@@ -31,7 +32,7 @@ class Default(Estimator):
             rows = rows._replace(features=without_absorption(rows.features))
         inner = rows.take(spread_evenly(rows.level.size, MAX_INNER_ROWS))
         penalty, held_out = _held_out_residuals(inner, levels.size)
-        model = boosted(fit_linear(rows, levels.size, penalty), rows)
+        model = boosted(fit_linear(rows, levels.size, penalty), rows, TREES_BY_PENALTY[penalty])
 
         shown = inner.level == nearest_level(levels, np.array(self.settings.supersaturation))
         measured = np.exp(inner.log_ccn[shown])
@@ -71,7 +72,7 @@ def _held_out_residuals(rows: Rows, level_count: int) -> tuple[float, Floats]:
     """Choose the penalty, and return each row's residual, without absorption and with, from a fit to other times."""
     fold = np.arange(rows.level.size) * INNER_FOLDS // rows.level.size
     splits = [(rows.take(fold != index), rows.take(fold == index)) for index in range(INNER_FOLDS)]
-    fits = {penalty: [fit_linear(seen, level_count, penalty) for seen, _ in splits] for penalty in PENALTIES}
+    fits = {penalty: [fit_linear(seen, level_count, penalty) for seen, _ in splits] for penalty in TREES_BY_PENALTY}
 
     def error(penalty: float) -> float:
         residuals = np.concatenate(
@@ -79,9 +80,10 @@ def _held_out_residuals(rows: Rows, level_count: int) -> tuple[float, Floats]:
         )
         return float(np.nanmean(np.minimum(np.abs(residuals), 1)))
 
-    penalty, parts = min(PENALTIES, key=error), []
+    penalty, parts = min(TREES_BY_PENALTY, key=error), []
     for linear, (seen, unseen) in zip(fits[penalty], splits, strict=True):
-        model, blind = boosted(linear, seen), unseen._replace(features=without_absorption(unseen.features))
+        model = boosted(linear, seen, TREES_BY_PENALTY[penalty])
+        blind = unseen._replace(features=without_absorption(unseen.features))
         parts.append([model.residuals(blind), model.residuals(unseen)])
     return penalty, np.hstack(parts)
 

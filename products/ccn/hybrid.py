@@ -30,7 +30,6 @@ CURVE_LIMIT = 3
 FAULT_DEVIATIONS = 5
 HIDDEN_ABSORPTION = 0.25
 """The share of rows whose absorption the trees are not shown, so that they learn to do without."""
-TREES = 80
 BOOSTING = {
     "objective": "huber",
     "learning_rate": 0.08,
@@ -119,7 +118,7 @@ def fit_linear(rows: Rows, level_count: int, penalty: float) -> Hybrid:
     return model
 
 
-def boosted(linear: Hybrid, rows: Rows) -> Hybrid:
+def boosted(linear: Hybrid, rows: Rows, trees: int) -> Hybrid:
     import lightgbm
 
     residuals = linear.residuals(rows)
@@ -129,7 +128,7 @@ def boosted(linear: Hybrid, rows: Rows) -> Hybrid:
     features[np.random.default_rng(0).random(len(features)) < HIDDEN_ABSORPTION, LINEAR:] = np.nan
     leaf = max(LEAST_LEAF_ROWS, int(LEAST_LEAF_SHARE * len(features)))
     parameters = BOOSTING | {"alpha": spread, "min_data_in_leaf": leaf, "feature_pre_filter": False}
-    return replace(linear, booster=lightgbm.train(parameters, lightgbm.Dataset(features, residuals[sound]), TREES))
+    return replace(linear, booster=lightgbm.train(parameters, lightgbm.Dataset(features, residuals[sound]), trees))
 
 
 def without_absorption(features: Features) -> Features:

@@ -91,12 +91,12 @@ class Nuclei(Science):
         """Score one level, the nearest to the setting: pooling levels would credit R² with the counter's steps."""
         supersaturation = examples["supersaturation"].values
         level = supersaturation[np.abs(supersaturation - self.settings.supersaturation).argmin()]
-        own = np.flatnonzero(at_level(supersaturation, level) & np.isfinite(predictions[:, ESTIMATE]))
-        measured, (lower, estimated, upper) = examples["ccn"].values[own], predictions[own].T
+        own = at_level(supersaturation, level) & np.isfinite(predictions[:, ESTIMATE])
+        measured, lower, estimated, upper = (column[own] for column in (examples["ccn"].values, *predictions.T))
         return {
             "supersaturation": float(level),
             **paper_scores(measured, estimated),
-            "median_percentage_error": 100 * float(np.median(np.abs(estimated / measured - 1))) if own.size else np.nan,
+            "share_within_25_percent": coverage(estimated, 0.75 * measured, 1.25 * measured),
             "coverage": coverage(measured, lower, upper),
         }
 

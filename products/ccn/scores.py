@@ -12,14 +12,14 @@ def paper_scores(measured: Floats, estimated: Floats) -> dict[str, float]:
     """The paper's five scores (equations 1 to 5), with MAPE in %."""
     if measured.size < 2 or not np.ptp(measured) or not np.ptp(estimated):
         return dict.fromkeys(("rmse", "mae", "mape", "r2", "red"), np.nan)
-    error = estimated - measured
-    mean_square, spread, estimated_spread = np.mean(error**2), measured.std(), estimated.std()
-    correlation = np.mean((measured - measured.mean()) * estimated) / (spread * estimated_spread)
+    error = np.abs(estimated - measured)
+    mean_square, spread, estimated_spread = error @ error / error.size, measured.std(), estimated.std()
+    correlation = (measured - measured.mean()) @ estimated / (error.size * spread * estimated_spread)
     distances = [estimated.mean() / measured.mean() - 1, estimated_spread / spread - 1, 1 - correlation]
     return {
         "rmse": float(np.sqrt(mean_square)),
-        "mae": float(np.mean(np.abs(error))),
-        "mape": float(100 * np.mean(np.abs(error) / measured)),
+        "mae": float(error.mean()),
+        "mape": float(100 * np.mean(error / measured)),
         "r2": float(1 - mean_square / spread**2),
         "red": float(np.linalg.norm(distances)),
     }

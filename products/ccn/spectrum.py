@@ -16,7 +16,7 @@ def measured_levels(supersaturation: Floats, least_share: float = 0.02) -> Float
     values, counts = np.unique(supersaturation.round(2), return_counts=True)
     levels: list[float] = []
     while counts.any():
-        near = np.abs(np.log(values / values[counts.argmax()])) < SAME_LEVEL
+        near = at_level(values, values[counts.argmax()])
         if counts[near].sum() >= least_share * supersaturation.size or not levels:
             levels.append(round(float(np.average(values[near], weights=counts[near])), 2))
         counts[near] = 0
@@ -28,7 +28,7 @@ def nearest_level(levels: Floats, supersaturation: Floats) -> NDArray[np.intp]:
 
 
 def at_level(supersaturation: Floats, level: float | Floats) -> NDArray[np.bool_]:
-    return np.abs(np.log(supersaturation / level)) < SAME_LEVEL
+    return (supersaturation > level * np.exp(-SAME_LEVEL)) & (supersaturation < level * np.exp(SAME_LEVEL))
 
 
 def between_levels(values: Floats, levels: Floats, wanted: Floats) -> Floats:

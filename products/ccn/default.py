@@ -5,7 +5,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from products.ccn.estimator import BOUNDS, ESTIMATE, Estimator, Explanation, spread_evenly
-from products.ccn.features import FEATURES, PROPERTIES, PROPERTY_OF_FEATURE
+from products.ccn.features import FEATURES, PROPERTIES, PROPERTY_OF_FEATURE, hourly_properties
 from products.ccn.hybrid import FAULT_DEVIATIONS, LINEAR, Features, Hybrid, boosted, fit_linear, without_absorption
 from products.ccn.regression import Rows, by_level, robust_spread
 from products.ccn.scores import comparison
@@ -61,7 +61,8 @@ class Default(Estimator):
         shares = between_levels(shares, levels, wanted)[:, 0]
         by_property = shares[:, :-1] @ np.eye(len(PROPERTIES))[PROPERTY_OF_FEATURE]
         baseline = shares[:, -1] + beyond_levels(levels, wanted)[0, 0, ESTIMATE]
-        return Explanation(samples, by_property, baseline, logarithmic=True)
+        values = hourly_properties(samples["features"].values)
+        return Explanation(samples["time"].values, values, by_property, baseline, logarithmic=True)
 
 
 def _has_absorption(features: Features) -> NDArray[np.bool_]:

@@ -9,6 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from products.ccn import CcnSettings
+from seafret.readers.times import Times
 from seafret.science import Floats
 
 LOWER, ESTIMATE, UPPER = range(3)
@@ -18,9 +19,10 @@ BOUNDS = (0.05, 0.95)
 class Explanation(NamedTuple):
     """SHAP values at one supersaturation. For each sample, baseline and contributions add up to the prediction."""
 
-    samples: xr.Dataset
+    times: Times
+    values: Floats
     contributions: Floats
-    """By sample and by the 18 optical properties."""
+    """Like `values`, by sample and by the 18 optical properties."""
     baseline: Floats
     logarithmic: bool
     """They add up to ln(CCN / cm-3), and not to CCN."""

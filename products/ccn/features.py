@@ -86,6 +86,12 @@ def paper_properties(optics: Coefficients) -> Floats:
     )
 
 
+def hourly_properties(features: Floats) -> Floats:
+    """Return the hour's 18 properties as the default method sees them, offsets included, without the logarithms."""
+    values = features[:, [FEATURES.index(f"{name}_1h") for name in PROPERTIES]]
+    return np.where(np.char.startswith(PROPERTIES, "angstrom"), values, np.exp(values))
+
+
 def _log_scattering_properties(optics: Coefficients) -> Floats:
     scattering = np.log(np.maximum(optics.scattering, 0) + SCATTERING_OFFSET)
     backscattering = np.log(np.maximum(optics.backscattering, 0) + BACKSCATTERING_OFFSET)

@@ -64,7 +64,7 @@ class Hybrid:
     def log_ccn(self, features: Features) -> Floats:
         """By sample and level."""
         linear = self.design(features) @ self.coefficient.T
-        return linear + np.asarray(self.booster.predict(features))[:, None] if self.booster else linear
+        return linear + np.asarray(self.booster.predict(features))[:, None] if self.booster and len(features) else linear
 
     def residuals(self, rows: Rows) -> Floats:
         return rows.log_ccn - self.log_ccn(rows.features)[np.arange(rows.level.size), rows.level]
@@ -75,7 +75,7 @@ class Hybrid:
         shares = np.zeros((*terms.shape[:2], len(FEATURES) + 1))
         shares[..., -1], shares[..., :LINEAR] = terms[..., 0], terms[..., 1 : LINEAR + 1]
         shares[..., CURVED] += terms[..., LINEAR + 1 :]
-        if self.booster:
+        if self.booster and len(features):
             shares += np.asarray(self.booster.predict(features, pred_contrib=True))[:, None, :]
         return shares
 

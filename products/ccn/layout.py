@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from products.ccn.estimator import ESTIMATE, LOWER, UPPER, Explanation
-from products.ccn.features import COLOURS, FEATURES, PARAMETERS, PROPERTIES
+from products.ccn.features import COLOURS, PARAMETERS
 from products.ccn.optics import NEPHELOMETER, PSAP, STP
 from products.ccn.scores import COMPARISON_EDGES
 from products.ccn.shen import min_fraction
@@ -42,11 +42,14 @@ def note(data: xr.Dataset, subject: str) -> str:
 def estimates(
     rows: xr.Dataset, levels: Floats, spectrum: NDArray[np.float32], flags: Mapping[str, NDArray[np.generic]]
 ) -> xr.Dataset:
-    """`spectrum` is by row, level and bound. A time whose interval is not known has bounds of no width."""
+    """`spectrum` is by row, level and bound."""
     times, half = rows["time"].values, (np.nan_to_num(rows["seconds"].values) * 500).astype("timedelta64[ms]")
     dataset = time_axis("time", times - half, times + half).assign_coords(
         supersaturation=("supersaturation", levels, {"long_name": "supersaturation over water", "units": "%"})
     )
+    if not half.any():
+        # A plain table does not say how long its samples last.
+        dataset = dataset.drop_vars(dataset["time"].attrs.pop("bounds"))
     for name, bound, prefix, content in (
         ("ccn", ESTIMATE, "", "modelResult"),
         ("ccn_lower", LOWER, "lower 90 % bound of the ", QUALITY),
@@ -62,7 +65,11 @@ def estimates(
 
 def explained(explanation: Explanation, month: Times, supersaturation: float) -> xr.Dataset:
     """Lay out the SHAP values of the explained samples, and their means over the month."""
-    times = explanation.samples["time"].values
+    if not explanation.times.size:
+        # A record can be merged only if every month has the same variables.
+        unknown = np.full((1, explanation.values.shape[1]), np.nan)
+        explanation = Explanation(month[:1], unknown, unknown, unknown[:, 0], explanation.logarithmic)
+    times = explanation.times
     dataset = xr.merge([time_axis("month", month[:1], month[1:]), time_axis("explained_time", times, times)])
     units, total = ("1", "ln(ccn / cm-3)") if explanation.logarithmic else ("cm-3", "ccn")
     about = {"comment": f"The baseline and all contributions add up to {total} at {supersaturation:g} %."}
@@ -77,7 +84,7 @@ def explained(explanation: Explanation, month: Times, supersaturation: float) ->
     dataset["contribution_baseline"] = "explained_time", baseline, _attributes("SHAP baseline", units) | about
     dataset["explained_value"] = (
         (*BY_PROPERTY, "explained_time"),
-        _by_property(_property_values(explanation)),
+        _by_property(explanation.values),
         _attributes("value of the optical parameter", "1", "auxiliaryInformation")
         | {
             "comment": "Coefficients are multiples of 1/Mm. The Ångström exponents are blue-green, blue-red, green-red."
@@ -94,7 +101,7 @@ def with_provenance(dataset: xr.Dataset, model: Model, series: str, optics: xr.D
     """Say what made the estimates, what air they refer to, and how far their bounds were checked."""
     method, levels = METHODS[model.method], dataset["supersaturation"].values
     if model.card is None or model.method == "reference":
-        conditions, bounds = note(optics, "conditions"), "a factor of two each way; not validated at this site"
+        conditions, bounds = note(optics, "conditions"), "a factor of two and the noise; not validated at this site"
         dataset.attrs["min_backscatter_fraction"] = min_fraction(model.weights)
         unmeasured = np.ones(levels.size, dtype=bool)
     else:
@@ -132,13 +139,6 @@ def _comparison(weights: xr.Dataset) -> xr.Dataset:
             for side in ("estimated", "measured")
         },
     )
-
-
-def _property_values(explanation: Explanation) -> Floats:
-    if not explanation.logarithmic:
-        return explanation.samples["paper_features"].values
-    values = explanation.samples["features"].values[:, [FEATURES.index(f"{name}_1h") for name in PROPERTIES]]
-    return np.where(np.char.startswith(PROPERTIES, "angstrom"), values, np.exp(values))
 
 
 def _by_property(values: Floats) -> NDArray[np.float32]:

@@ -21,7 +21,7 @@ def paired(samples: xr.Dataset, counter: xr.Dataset) -> xr.Dataset:
         return samples.isel(example=[])
     row, supersaturation = nearest(times, read_at), readings["supersaturation"].to_numpy()
     step = max(sampling_step(times), min(sampling_step(read_at), LONGEST_COUNTER_STEP))
-    level = nearest_level(measured_levels(supersaturation, least_share=0), supersaturation)
+    level = nearest_level(measured_levels(supersaturation), supersaturation)
     during = readings.assign(row=row, level=level)[2 * np.abs(times[row] - read_at) <= step]
     means = during.groupby(["row", "level"], as_index=False)[["supersaturation", "ccn"]].mean()
     return samples.isel(example=means["row"].to_numpy()).assign(

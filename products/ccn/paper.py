@@ -66,7 +66,8 @@ class Paper(Estimator):
         shares = np.zeros((samples.sizes["example"], len(PROPERTIES) + 1))
         if complete.size:
             shares[:, columns] = Ensemble.from_weights(weights).contributions(_kept(weights, samples))
-        return Explanation(samples, shares[:, :-1], shares[:, -1], logarithmic=False)
+        values = samples["paper_features"].values
+        return Explanation(samples["time"].values, values, shares[:, :-1], shares[:, -1], logarithmic=False)
 
     def split_scores(self, examples: xr.Dataset, weights: xr.Dataset) -> dict[str, dict[str, float]]:
         """Score the paper's shuffled split and a forward one, alike in screening, features and parameters."""

@@ -17,6 +17,7 @@ PLAIN_TERMS = [
 ]
 MAX_ROWS = 100_000
 """Neighbouring minutes repeat one another, so more rows cost time and teach little."""
+LEAST_LEVEL_SHARE, LEAST_LEVEL_ROWS = 0.02, 20
 CAUCHY_WIDTH = 2.385
 """In standard deviations. It costs 5 % of the efficiency when errors are normal."""
 ITERATIONS = 8
@@ -38,7 +39,7 @@ class Rows(NamedTuple):
 def by_level(examples: xr.Dataset) -> tuple[Floats, Rows]:
     """Return the measured levels, and the examples near one of them, moved onto it by Twomey's law."""
     supersaturation = examples["supersaturation"].values
-    levels = measured_levels(supersaturation)
+    levels = measured_levels(supersaturation, max(LEAST_LEVEL_SHARE, LEAST_LEVEL_ROWS / supersaturation.size))
     level = nearest_level(levels, supersaturation)
     log_ccn = np.log(examples["ccn"].values * (levels[level] / supersaturation) ** TWOMEY_EXPONENTS[ESTIMATE])
     near = np.flatnonzero(at_level(supersaturation, levels[level]))

@@ -14,7 +14,7 @@ from products.ccn.estimator import ESTIMATE, Estimator
 from products.ccn.features import samples_of
 from products.ccn.optics import channels
 from products.ccn.pairing import paired
-from products.ccn.regression import PlainFit
+from products.ccn.regression import LEAST_LEVEL_SHARE, PlainFit
 from products.ccn.scores import coverage, paper_scores
 from products.ccn.shen import Shen
 from products.ccn.spectrum import at_level, measured_levels
@@ -70,7 +70,7 @@ class Nuclei(Science):
         if self.settings.method == "paper":
             own, where = at_level(supersaturation, self.settings.supersaturation), " at that supersaturation"
             if not own.any():
-                levels = ", ".join(f"{level:g}" for level in measured_levels(supersaturation))
+                levels = ", ".join(f"{level:g}" for level in measured_levels(supersaturation, LEAST_LEVEL_SHARE))
                 return f"the counter ran at {levels} % only, so set supersaturation to one of those"
         days = np.unique(examples["time"].values[own].astype("datetime64[D]")).size
         if days >= MIN_DAYS and own.sum() >= MIN_EXAMPLES:
@@ -94,10 +94,10 @@ class Nuclei(Science):
         own = at_level(supersaturation, level) & np.isfinite(predictions[:, ESTIMATE])
         measured, lower, estimated, upper = (column[own] for column in (examples["ccn"].values, *predictions.T))
         return {
-            "supersaturation": float(level),
-            **paper_scores(measured, estimated),
             "share_within_25_percent": coverage(estimated, 0.75 * measured, 1.25 * measured),
+            **paper_scores(measured, estimated),
             "coverage": coverage(measured, lower, upper),
+            "supersaturation": float(level),
         }
 
     def extra_scores(self, examples: xr.Dataset, weights: xr.Dataset) -> dict[str, dict[str, float]]:
@@ -130,7 +130,7 @@ class Nuclei(Science):
             filled[estimated] = values
             return filled
 
-        spectrum = method.spectrum(weights, samples, levels[None]) if estimated.any() else np.empty((0, levels.size, 3))
+        spectrum = method.spectrum(weights, samples, levels[None])
         hourly_scattering = samples["shen_features"].sel(shen_feature="hourly_scattering").values
         flags = {
             "weak_signal": on_rows(hourly_scattering < self.settings.noise_floor, 0),
@@ -142,8 +142,7 @@ class Nuclei(Science):
             on_rows(samples["features"].values, np.nan), {"time": rows["time"].values, "feature": samples["feature"]}
         )
         estimates = estimates.assign(applicability_flags(model, self.series, features))
-        explanation = method.explain(weights, samples, focus) if estimated.any() else None
-        if explanation and explanation.baseline.size:
+        if explanation := method.explain(weights, samples, focus):
             month = np.array([period.start, period.end], "datetime64[ns]") - np.timedelta64(self.settings.clock_offset)
             estimates = estimates.merge(layout.explained(explanation, month, focus))
         return layout.with_provenance(estimates, model, self.series.name, optics, focus)

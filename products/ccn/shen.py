@@ -16,6 +16,9 @@ MAX_FRACTION = 0.3
 """Ambient aerosol stays below this, so more is noise."""
 LEAST_SCATTERING = 0.05
 BOUND_FACTORS = np.array([0.5, 1, 2])
+NOISE = np.array([-0.1, 0, 0.1])
+"""Of an hourly mean, in 1/Mm. It widens the bounds in clean air, where it swamps the ratios."""
+EXPONENT_SENSITIVITY = 2 / np.log(700 / 450)
 
 
 def shen_ccn(scattering: Floats, fraction: Floats, exponent: Floats, supersaturation: Floats, least: float) -> Floats:
@@ -23,8 +26,8 @@ def shen_ccn(scattering: Floats, fraction: Floats, exponent: Floats, supersatura
 
     Each factor is held at zero or above, so the result is positive and never falls with supersaturation.
     """
-    excess = np.clip(np.nan_to_num(fraction) - least, 0, max(MAX_FRACTION - least, 0))
-    fineness = np.clip(np.nan_to_num(exponent), 0, EXPONENT_RANGE[1])
+    excess = np.clip(fraction - least, 0, max(MAX_FRACTION - least, 0))
+    fineness = np.clip(exponent, 0, EXPONENT_RANGE[1])
     activation = np.maximum(np.log(supersaturation / THRESHOLD_SUPERSATURATION), 0)
     return (SLOPE * fineness * excess * activation + LEAST_RATIO) * np.maximum(scattering, LEAST_SCATTERING)
 
@@ -39,9 +42,15 @@ class Shen(Estimator):
         return xr.Dataset({"min_backscatter_fraction": round(float(np.quantile(fraction[strong], 0.01)), 3)})
 
     def spectrum(self, weights: xr.Dataset, samples: xr.Dataset, supersaturation: Floats) -> Floats:
-        scattering, _, fraction, exponent = samples["shen_features"].values.T[..., None]
-        ccn = shen_ccn(scattering, fraction, exponent, supersaturation, min_fraction(weights))
-        return ccn[..., None] * BOUND_FACTORS
+        scattering, hourly, fraction, exponent = np.nan_to_num(samples["shen_features"].values).T[..., None, None]
+        relative_noise = NOISE / np.maximum(hourly, LEAST_SCATTERING)
+        return BOUND_FACTORS * shen_ccn(
+            scattering + NOISE,
+            fraction + relative_noise,
+            exponent + EXPONENT_SENSITIVITY * relative_noise,
+            supersaturation[..., None],
+            min_fraction(weights),
+        )
 
     def levels(self, weights: xr.Dataset) -> Floats:
         return LEVELS

@@ -11,7 +11,7 @@ TWOMEY_EXPONENTS = np.array([0.2, 0.6, 1.0])
 """The least, usual and greatest k in N ~ S^k (Twomey 1959), for where no counter has measured."""
 
 
-def measured_levels(supersaturation: Floats, least_share: float = 0.02) -> Floats:
+def measured_levels(supersaturation: Floats, least_share: float = 0) -> Floats:
     """Return the rising levels that readings cluster at, less those with under `least_share` of them."""
     values, counts = np.unique(supersaturation.round(2), return_counts=True)
     levels: list[float] = []

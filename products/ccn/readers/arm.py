@@ -21,7 +21,8 @@ from seafret.units import converted
 MINUTE = np.timedelta64(60, "s")
 SECOND = np.timedelta64(1, "s")
 IMPACTOR_STATES = {"pm1": 1, "pm10": 10, "total": 11}
-SET_POINTS = ("supersaturation_set_point", "supersaturation_setpoint", "setpoint", "CCN_supersaturation_set_point")
+SET_POINTS = ("supersaturation_set_point", "supersaturation_setpoint", "setpoint")
+CALCULATED = "supersaturation_calculated"
 
 # Each kind's names, best first, with their nominal wavelengths. The oldest files have the size cut in the name.
 VARIABLES = {
@@ -61,23 +62,24 @@ def read_optics(file: RawFile) -> xr.Dataset:
 
 def read_counter(file: RawFile) -> xr.Dataset:
     with file.open_netcdf() as dataset:
-        set_name = next((name for name in (*SET_POINTS, "supersaturation_calculated") if name in dataset), None)
-        if "N_CCN" not in dataset or set_name is None:
+        axes = set(dataset["N_CCN"].dims) if "N_CCN" in dataset else set()
+        # The averaged datastreams list their set points on an axis of their own, too.
+        known = [name for name in (*SET_POINTS, CALCULATED) if name in dataset and set(dataset[name].dims) <= axes]
+        if not axes or not known:
             raise BadFileError(
                 "It lacks N_CCN or the supersaturation, and droplet counts alone give no concentration. "
                 "Use a whole file of an aosccn datastream at level b1."
             )
         times, _ = _intervals(dataset)
         ccn = _good(dataset, "N_CCN", "cm-3")
-        set_point = np.broadcast_to(arm.good_values(dataset, set_name).values, ccn.shape)
+        set_point = np.broadcast_to(arm.good_values(dataset, known[0]).values, ccn.shape)
         # The set point assumes the pressure of the calibration, so the calculated value is the true one.
-        true_name = "supersaturation_calculated" if "supersaturation_calculated" in dataset else set_name
-        supersaturation = np.where(set_point > 0, _good(dataset, true_name, "%"), np.nan)
+        supersaturation = np.where(set_point > 0, _good(dataset, known[-1], "%"), np.nan)
         notes = {"conditions": "ambient", "credit": arm.credit(dataset)}
     if ccn.ndim > 1 or sampling_step(times) > MINUTE:
         # ARM has averaged each step already.
         return counts(np.repeat(times, ccn[0].size), supersaturation.ravel(), ccn.ravel(), **notes)
-    if set_name not in SET_POINTS:
+    if known[0] == CALCULATED:
         raise BadFileError("It has no supersaturation_set_point, so its steps cannot be found. Use a whole file.")
     step, age = steps(times, set_point)
     rows = pd.DataFrame({"minute": _minutes(times), "step": step, "supersaturation": supersaturation, "ccn": ccn})

@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from products.ccn import CcnSettings
-from products.ccn.optics import wavelengths_of
+from products.ccn.optics import STANDARD_WAVELENGTHS, wavelengths_of
 from seafret.errors import BadFileError
 from seafret.readers.file import RawFile
 from seafret.readers.times import Times
@@ -27,18 +27,18 @@ def wanted_cut(file: RawFile) -> str:
 
 def optics(times: Times, values: Mapping[str, Floats], seconds: ArrayLike = np.nan, **notes: str | None) -> xr.Dataset:
     """`values` are named like scattering_550, in 1/Mm. `times` are the middles of intervals of `seconds`."""
-    scattering, backscattering, absorption = (
-        wavelengths_of(values, kind) for kind in ("scattering", "backscattering", "absorption")
-    )
+    present = [name for name, column in values.items() if not np.isnan(column).all()]
+    scattering, backscattering, absorption = (wavelengths_of(present, kind) for kind in STANDARD_WAVELENGTHS)
+    if not (scattering or backscattering or absorption) and values.keys() - {"relative_humidity"}:
+        raise BadFileError("Every optical value is missing or flagged bad. Check the instrument, and size_cut.")
     if (scattering or backscattering or not absorption) and min(len(scattering), len(backscattering)) < 3:
         raise BadFileError(
-            f"It has scattering at {len(scattering)} wavelengths and backscattering at {len(backscattering)}, and "
-            "each needs three. Check the format; a table names its columns like scattering_550 and backscattering_550."
+            f"It has values of scattering at {len(scattering)} wavelengths and of backscattering at "
+            f"{len(backscattering)}, and each needs three. Check the instrument and the format; "
+            "a table names its columns like scattering_550 and backscattering_550."
         )
     if odd := [nm for nm in (*scattering, *backscattering, *absorption) if not SHORTEST <= nm <= LONGEST]:
         raise BadFileError(f"It names the wavelength {odd[0]}. Give wavelengths in nm, from {SHORTEST} to {LONGEST}.")
-    if all(np.isnan(column).all() for name, column in values.items() if name != "relative_humidity"):
-        raise BadFileError("Every optical value is missing or flagged bad. Check the instrument, and size_cut.")
     columns = {**values, "seconds": np.broadcast_to(seconds, times.shape)}
     return xr.Dataset(
         {name: ("time", np.asarray(column, dtype=float)) for name, column in columns.items()},

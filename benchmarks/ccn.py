@@ -38,14 +38,18 @@ from seafret.science import Floats, science_of
 from seafret.sources.paths import PathSource
 
 # The published settings for SGP. Each has the key that counts its trees, and how many of them are timed.
-SGP_LEARNERS = {
+SGP_LEARNERS: dict[str, tuple[str, int, dict[str, float]]] = {
     "xgboost": (
         "n_estimators",
         6,
         {"n_estimators": 994, "max_depth": 17, "learning_rate": 0.0182, "subsample": 0.943, "colsample_bytree": 0.981},
     ),
     "catboost": ("iterations", 4, {"iterations": 891, "depth": 16, "learning_rate": 0.261, "l2_leaf_reg": 1.43}),
-    "forest": ("n_estimators", 2, {"n_estimators": 347, "max_depth": 17, "min_samples_leaf": 3, "min_samples_split": 8}),
+    "forest": (
+        "n_estimators",
+        2,
+        {"n_estimators": 347, "max_depth": 17, "min_samples_leaf": 3, "min_samples_split": 8},
+    ),
 }
 YEAR_CONFIG = """
 [ccn.year]
@@ -99,7 +103,8 @@ def speed(folder: Path) -> Iterator[Row]:
     context = _ingested_year(folder)
     training = command("train", "ccn.year", "-c", folder / "seafret.toml")
     card, science = context.model_in_force(), science_of(context.series)
-    assert card and card.method == "default"
+    if card is None or card.method != "default":
+        raise RuntimeError("The default method was not promoted on the simulated year.")
     whole = {name: _clean(context, name, Window.of_period("2019")) for name in ("optics", "ccn")}
     paper = _paper_seconds(paired(samples_of(whole["optics"], for_paper=True), whole["ccn"]))
     yield Row(
@@ -146,7 +151,7 @@ def _paper_seconds(examples: xr.Dataset) -> float:
 
     total = 0.0
     for name, (key, trees, parameters) in SGP_LEARNERS.items():
-        # The difference leaves out what a fit costs only once. A forest has no such cost, and grows two trees at a time.
+        # The difference leaves out what a fit costs only once. A forest has no such cost.
         first = 0 if name == "forest" else 1
         extra = seconds(name, parameters | {key: first + trees}) - (first and seconds(name, parameters | {key: 1}))
         total += extra / trees * parameters[key]

@@ -26,7 +26,7 @@ class CcnSettings(ArmSiteSettings):
     """Green scattering in 1/Mm, below which ratios of the channels are mostly noise."""
     settling_seconds: int = Field(default=180, ge=0, le=1800)
     tuning_trials: int = Field(default=30, ge=0, le=1000)
-    tuning_seconds: float = Field(default=60, gt=0, le=86400)
+    tuning_seconds: float = Field(default=180, gt=0, le=86400)
 
 
 PRODUCT = Product(

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from products.ccn.estimator import BOUNDS, ESTIMATE, Estimator, Explanation, spread_evenly
+from products.ccn.estimator import ESTIMATE, Estimator, Explanation, bound_quantiles, spread_evenly
 from products.ccn.features import FEATURES, PROPERTIES, PROPERTY_OF_FEATURE, hourly_properties
 from products.ccn.hybrid import FAULT_DEVIATIONS, LINEAR, Features, Hybrid, boosted, fit_linear, without_absorption
 from products.ccn.regression import Rows, by_level, robust_spread
@@ -37,7 +37,8 @@ class Default(Estimator):
         shown = inner.level == nearest_level(levels, np.array(self.settings.supersaturation))
         measured = np.exp(inner.log_ccn[shown])
         seen = comparison(measured, measured / np.exp(held_out[1, shown]), levels[inner.level[shown][0]])
-        weights = xr.merge([model.to_weights(), _calibration(inner, held_out, levels.size), seen])
+        calibration = _calibration(inner, held_out, levels.size, bound_quantiles(examples["time"].values))
+        weights = xr.merge([model.to_weights(), calibration, seen])
         errors = np.nanmedian(np.abs(np.expm1(-held_out)), axis=1)
         weights = weights.assign(penalty=penalty, absorbing=int(absorbing), median_error=("absorption", errors))
         return weights.assign_coords(level=levels).assign_attrs(examples.attrs)
@@ -89,7 +90,7 @@ def _held_out_residuals(rows: Rows, level_count: int) -> tuple[float, Floats]:
     return penalty, np.hstack(parts)
 
 
-def _calibration(rows: Rows, held_out: Floats, level_count: int) -> xr.Dataset:
+def _calibration(rows: Rows, held_out: Floats, level_count: int, quantiles: Floats) -> xr.Dataset:
     """Return the bounds in ln CCN as offsets for each level, times a width that follows the signal."""
     known = np.isfinite(held_out[0])
     rows, held_out = rows.take(known), held_out[:, known]
@@ -98,7 +99,7 @@ def _calibration(rows: Rows, held_out: Floats, level_count: int) -> xr.Dataset:
     width = [robust_spread(held_out[1, group]) for group in groups]
     scaled = held_out / np.interp(rows.features[:, SIGNAL], signal, width)
     offsets = [
-        [_offsets(residuals, wanted & (rows.level == level)) for level in range(level_count)]
+        [_offsets(residuals, wanted & (rows.level == level), quantiles) for level in range(level_count)]
         for residuals, wanted in zip(scaled, (np.True_, _has_absorption(rows.features)), strict=True)
     ]
     return xr.Dataset(
@@ -110,8 +111,8 @@ def _calibration(rows: Rows, held_out: Floats, level_count: int) -> xr.Dataset:
     )
 
 
-def _offsets(residuals: Floats, own: NDArray[np.bool_]) -> list[float]:
+def _offsets(residuals: Floats, own: NDArray[np.bool_], quantiles: Floats) -> list[float]:
     """The bounds are for the air, so a counter's gross faults do not widen them."""
     chosen = residuals[own] if own.sum() >= LEAST_CALIBRATION_ROWS else residuals
-    lower, upper = np.quantile(chosen[np.abs(chosen) < FAULT_DEVIATIONS * robust_spread(chosen)], BOUNDS)
+    lower, upper = np.quantile(chosen[np.abs(chosen) < FAULT_DEVIATIONS * robust_spread(chosen)], quantiles)
     return [min(lower, 0), 0, max(upper, 0)]

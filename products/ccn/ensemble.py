@@ -62,7 +62,7 @@ def select_features(features: Floats, ccn: Floats) -> NDArray[np.bool_]:
 
 
 def tune(name: str, features: Floats, ccn: Floats, trials: int, seconds: float) -> dict[str, Any]:
-    """Maximise R² over five folds by Bayesian search. If no trial ends in time, the defaults stay."""
+    """Maximise R² over five folds by Bayesian search. The defaults are tried first, so a short search does no harm."""
     deadline = time.monotonic() + seconds
 
     def mean_r2(trial: optuna.Trial) -> float:
@@ -71,6 +71,7 @@ def tune(name: str, features: Floats, ccn: Floats, trials: int, seconds: float) 
             if isinstance(low, int)
             else trial.suggest_float(key, low, high, log=True)
             for key, (low, high) in SEARCH_SPACES[name].items()
+            if trial.number > 0
         }
         found = []
         for seen, unseen in FOLDS.split(features):

@@ -13,7 +13,7 @@ from seafret.readers.times import Times
 from seafret.science import Floats
 
 LOWER, ESTIMATE, UPPER = range(3)
-BOUNDS = (0.05, 0.95)
+COVERAGE, WIDEST_QUANTILES = 0.9, 0.97
 
 
 class Explanation(NamedTuple):
@@ -63,6 +63,15 @@ def spread_evenly(count: int, most: int) -> NDArray[np.intp]:
     The choice is random because a fixed stride would beat against a counter's cycle.
     """
     return np.sort(np.random.default_rng(0).choice(count, min(count, most), replace=False))
+
+
+def bound_quantiles(times: Times) -> Floats:
+    """Return the quantiles of held-out errors that should hold COVERAGE of new ones.
+
+    Those of n independent errors hold only (n - 1) / (n + 1) of their nominal share. Errors last about half a day.
+    """
+    count = max(np.unique(times.astype("datetime64[h]").astype("datetime64[12h]")).size, 2)
+    return 0.5 + np.array([-0.5, 0.5]) * min(COVERAGE * (count + 1) / (count - 1), WIDEST_QUANTILES)
 
 
 def as_bytes(name: str, data: bytes) -> xr.DataArray:

@@ -64,7 +64,9 @@ class Hybrid:
     def log_ccn(self, features: Features) -> Floats:
         """By sample and level."""
         linear = self.design(features) @ self.coefficient.T
-        return linear + np.asarray(self.booster.predict(features))[:, None] if self.booster and len(features) else linear
+        return (
+            linear + np.asarray(self.booster.predict(features))[:, None] if self.booster and len(features) else linear
+        )
 
     def residuals(self, rows: Rows) -> Floats:
         return rows.log_ccn - self.log_ccn(rows.features)[np.arange(rows.level.size), rows.level]

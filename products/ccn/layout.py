@@ -100,10 +100,10 @@ def explained(explanation: Explanation, month: Times, supersaturation: float) ->
 def with_provenance(dataset: xr.Dataset, model: Model, series: str, optics: xr.Dataset, focus: float) -> xr.Dataset:
     """Say what made the estimates, what air they refer to, and how far their bounds were checked."""
     method, levels = METHODS[model.method], dataset["supersaturation"].values
+    unmeasured = np.ones(levels.size, dtype=bool)
     if model.card is None or model.method == "reference":
         conditions, bounds = note(optics, "conditions"), "a factor of two and the noise; not validated at this site"
         dataset.attrs["min_backscatter_fraction"] = min_fraction(model.weights)
-        unmeasured = np.ones(levels.size, dtype=bool)
     else:
         conditions, bounds = note(model.weights, "conditions"), "calibrated on held-out time"
         method += f", trained on the CCN counter of {model.card.series}"
@@ -111,7 +111,7 @@ def with_provenance(dataset: xr.Dataset, model: Model, series: str, optics: xr.D
             dataset = dataset.merge(_comparison(model.weights))
         else:
             bounds += f" at {model.card.series}; not validated at this site"
-        unmeasured = ~at_level(levels[:, None], model.weights["level"].values).any(axis=1)
+        unmeasured[:] = ~at_level(levels[:, None], model.weights["level"].values).any(axis=1)
     dataset["unmeasured_level"] = (
         "supersaturation",
         unmeasured.astype(np.int8),

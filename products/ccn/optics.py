@@ -49,7 +49,7 @@ def at_wavelengths(values: Floats, measured: Sequence[int], wanted: Sequence[int
 
 def at_standard_wavelengths(data: xr.Dataset) -> xr.Dataset:
     """Give every instrument the same channels, so that a record or a model outlasts a change of instrument."""
-    columns = {}
+    columns: dict[str, Floats] = {}
     for kind, wanted in STANDARD_WAVELENGTHS.items():
         if measured := [nm for nm in wavelengths_of(data, kind) if data[f"{kind}_{nm}"].notnull().any()]:
             values = np.column_stack([data[f"{kind}_{nm}"].values for nm in measured])

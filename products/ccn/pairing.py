@@ -10,6 +10,8 @@ from products.ccn.timing import nearest, sampling_step
 LEAST_COUNT = 1.0
 """In cm-3. A counter that reads less has run dry, or samples through a filter."""
 LONGEST_COUNTER_STEP = np.timedelta64(1, "h")
+LEAST_MATCHED_SHARE = 0.1
+LONGEST_WAIT = np.timedelta64(15, "m")
 
 
 def paired(samples: xr.Dataset, counter: xr.Dataset) -> xr.Dataset:
@@ -22,7 +24,11 @@ def paired(samples: xr.Dataset, counter: xr.Dataset) -> xr.Dataset:
     row, supersaturation = nearest(times, read_at), readings["supersaturation"].to_numpy()
     step = max(sampling_step(times), min(sampling_step(read_at), LONGEST_COUNTER_STEP))
     level = nearest_level(measured_levels(supersaturation), supersaturation)
-    during = readings.assign(row=row, level=level)[2 * np.abs(times[row] - read_at) <= step]
+    distance = np.abs(times[row] - read_at)
+    matched = 2 * distance <= step
+    # A counter that scans in step with the impactor measures some levels only while the other cut is in use.
+    locked_out = np.bincount(level, matched) < LEAST_MATCHED_SHARE * np.bincount(level)
+    during = readings.assign(row=row, level=level)[matched | (locked_out[level] & (distance <= LONGEST_WAIT))]
     means = during.groupby(["row", "level"], as_index=False)[["supersaturation", "ccn"]].mean()
     return samples.isel(example=means["row"].to_numpy()).assign(
         supersaturation=("example", means["supersaturation"].to_numpy()), ccn=("example", means["ccn"].to_numpy())

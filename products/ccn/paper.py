@@ -7,11 +7,12 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from products.ccn.ensemble import SEARCH_SPACES, SEED, Ensemble, select_features, tune
-from products.ccn.estimator import BOUNDS, Estimator, Explanation, spread_evenly
+from products.ccn.estimator import Estimator, Explanation, bound_quantiles, spread_evenly
 from products.ccn.features import ABSORPTION_PROPERTIES, PROPERTIES, SCATTERING_PROPERTIES
 from products.ccn.pairing import LEAST_COUNT
 from products.ccn.scores import comparison, paper_scores
 from products.ccn.spectrum import at_level
+from seafret.readers.times import Times
 from seafret.science import Floats
 
 SCREEN_DEVIATIONS = 3
@@ -28,7 +29,7 @@ def within_three_sigma(table: Floats) -> NDArray[np.bool_]:
 
 class Paper(Estimator):
     def fit(self, examples: xr.Dataset) -> xr.Dataset:
-        names, features, ccn = self._table(examples)
+        names, features, ccn, times = self._table(examples)
         sound = within_three_sigma(np.column_stack([features, ccn]))
         tuning = np.flatnonzero(sound)[spread_evenly(int(sound.sum()), MAX_TUNING_ROWS)]
         kept = select_features(features[tuning], ccn[tuning])
@@ -40,7 +41,7 @@ class Paper(Estimator):
         early = np.arange(ccn.size) < TRAINING_SHARE * ccn.size
         rehearsal = Ensemble.fitted(features[early & sound], ccn[early & sound], parameters)
         held_out = np.maximum(rehearsal.predict(features[~early]), LEAST_COUNT)
-        lower, upper = np.quantile(ccn[~early] / held_out, BOUNDS)
+        lower, upper = np.quantile(ccn[~early] / held_out, bound_quantiles(times[~early]))
 
         weights = Ensemble.fitted(features[sound], ccn[sound], parameters).to_weights()
         weights = weights.merge(comparison(ccn[~early], held_out, self.settings.supersaturation))
@@ -57,7 +58,7 @@ class Paper(Estimator):
 
     def uses_absorption(self, weights: xr.Dataset, samples: xr.Dataset) -> NDArray[np.bool_]:
         absorbing = np.isin(weights["kept_feature"].values, ABSORPTION_PROPERTIES).any()
-        return np.isfinite(_kept(weights, samples)).all(axis=1) & absorbing
+        return np.asarray(np.isfinite(_kept(weights, samples)).all(axis=1) & absorbing)
 
     def explain(self, weights: xr.Dataset, samples: xr.Dataset, supersaturation: float) -> Explanation:
         complete = np.flatnonzero(np.isfinite(_kept(weights, samples)).all(axis=1))
@@ -71,7 +72,7 @@ class Paper(Estimator):
 
     def split_scores(self, examples: xr.Dataset, weights: xr.Dataset) -> dict[str, dict[str, float]]:
         """Score the paper's shuffled split and a forward one, alike in screening, features and parameters."""
-        names, features, ccn = self._table(examples)
+        names, features, ccn, _ = self._table(examples)
         sound = within_three_sigma(np.column_stack([features, ccn]))
         features, ccn = features[sound][:, np.isin(names, weights["kept_feature"].values)], ccn[sound]
         orders = {
@@ -85,14 +86,14 @@ class Paper(Estimator):
             scores[subject] = paper_scores(ccn[unseen], ensemble.predict(features[unseen]))
         return scores
 
-    def _table(self, examples: xr.Dataset) -> tuple[list[str], Floats, Floats]:
+    def _table(self, examples: xr.Dataset) -> tuple[list[str], Floats, Floats, Times]:
         """Return the complete rows at the supersaturation: 18 features, or 12 if most rows lack absorption."""
         own = at_level(examples["supersaturation"].values, self.settings.supersaturation)
         features, ccn = examples["paper_features"].values[own], examples["ccn"].values[own]
         names = PROPERTIES if np.isfinite(features[:, -1]).mean() > 0.5 else SCATTERING_PROPERTIES
         features = features[:, : len(names)]
         complete = np.isfinite(features).all(axis=1)
-        return names, features[complete], ccn[complete]
+        return names, features[complete], ccn[complete], examples["time"].values[own][complete]
 
 
 def _kept(weights: xr.Dataset, samples: xr.Dataset) -> Floats:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 from scipy.stats import rankdata
@@ -28,10 +28,12 @@ def series(estimates: xr.Dataset) -> Figure:
     rows = pd.DataFrame({name: level[name].values for name in names}, index=level.indexes["time"])
     step = max(pd.Timedelta(sampling_step(level["time"].values)), pd.Timedelta(hours=1))
     means = rows.resample(step, origin=rows.index[0].floor("h") - (step - pd.Timedelta(hours=1)) / 2).mean()
-    times = means.index + step / 2
+    times = pd.DatetimeIndex(means.index) + step / 2
 
     figure = Figure(figsize=(11, 4))
     axes = figure.add_axes((0.08, 0.12, 0.9, 0.7))
+    with rc_context({"date.converter": "concise"}):
+        axes.xaxis_date()
     axes.fill_between(
         times, means["ccn_lower"], means["ccn_upper"], color=BLUE, alpha=0.25, lw=0, label="90 % interval"
     )
@@ -45,8 +47,6 @@ def series(estimates: xr.Dataset) -> Figure:
         _plain_ticks(axes.yaxis, means["ccn_upper"].max() / means["ccn_lower"][means["ccn_lower"] > 0].min())
     else:
         axes.text(0.5, 0.5, "No time has all the optics that an estimate needs", ha="center", transform=axes.transAxes)
-    axes.xaxis.set_major_locator(locator := AutoDateLocator())
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     axes.set_ylabel(f"CCN at {focus:g} %, cm⁻³")
     axes.grid(alpha=0.3)
     figure.legend(loc="lower right", bbox_to_anchor=(0.98, 0.81), ncols=3, frameon=False)

@@ -62,7 +62,7 @@ def robust_fit(design: Floats, target: Floats, penalty: Floats, residuals: Float
         rooted = design * np.sqrt(weights)[:, None]
         slopes = np.linalg.solve(rooted.T @ rooted + np.diag(penalty * target.size), design.T @ (weights * target))
         residuals = target - design @ slopes
-    return slopes
+    return np.asarray(slopes, dtype=float)
 
 
 def plain_fit(features: NDArray[np.float32], log_ccn: Floats) -> tuple[Floats, Floats]:

@@ -20,7 +20,7 @@ from seafret.readers.arm import MISSING
 from seafret.science import Floats
 
 MINUTES = np.arange(1440)
-SET_POINTS = np.array([0, 0.1, 0.2, 0.4, 0.8, 1.0])
+SET_POINTS = np.array([0, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
 STEP_MINUTES = 10
 WIDTHS = np.array([1.6, 1.55, 1.8])
 """Geometric standard deviations of the Aitken, accumulation and coarse modes."""

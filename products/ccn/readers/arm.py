@@ -85,7 +85,7 @@ def read_counter(file: RawFile) -> xr.Dataset:
     rows = pd.DataFrame({"minute": _minutes(times), "step": step, "supersaturation": supersaturation, "ccn": ccn})
     settled = rows[age >= settings_of(file).settling_seconds].dropna()
     means = settled.groupby(["minute", "step"], as_index=False).mean()
-    return counts(*(means[name].to_numpy() for name in ("minute", "supersaturation", "ccn")), **notes)
+    return counts(means["minute"].to_numpy(), means["supersaturation"].to_numpy(), means["ccn"].to_numpy(), **notes)
 
 
 def steps(times: Times, set_point: Floats) -> tuple[NDArray[np.intp], Floats]:

@@ -24,5 +24,4 @@ def simulated():
     days = pd.date_range(date(2020, 3, 1), periods=40).date
     optics = at_standard_wavelengths(read_days(arm.read_optics, simulator.optics_file, days))
     counter = read_days(arm.read_counter, simulator.counter_file, days)
-    # An hour of the counter's scan is locked to the impactor's, so the steps are paired with a shifted half too.
     return paired(samples_of(optics, for_paper=True), counter).isel(example=slice(None, None, 5))

@@ -59,16 +59,16 @@ def comparison(estimates: xr.Dataset) -> Figure:
     counts, middles = estimates["held_out_count"], estimates["measured_ccn"].values
     filled = middles[counts.values.any(axis=0) | counts.values.any(axis=1)]
     limits = (filled.min() / 1.3, filled.max() * 1.3) if filled.size else (middles[0], middles[-1])
-    figure = Figure(figsize=(8, 5.5))
-    axes = figure.add_axes((0.2, 0.11, 0.5, 0.73))
+    figure = Figure(figsize=(10, 5.5))
+    axes = figure.add_axes((0.26, 0.11, 0.4, 0.73))
     image = axes.pcolormesh(middles, middles, counts.values, norm=LogNorm(1, max(counts.values.max(), 2)))
     axes.plot(limits, limits, color=ORANGE, lw=1)
     axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
     axes.set(xlabel="Measured CCN, cm⁻³", ylabel="Estimated CCN, cm⁻³")
     figure.text(
-        0.45, 0.86, f"Held-out times of the training period, at {counts.attrs['supersaturation']:g} %", ha="center"
+        0.46, 0.86, f"Held-out times of the training period, at {counts.attrs['supersaturation']:g} %", ha="center"
     )
-    bar = figure.colorbar(image, figure.add_axes((0.73, 0.11, 0.025, 0.73)), label="Examples")
+    bar = figure.colorbar(image, figure.add_axes((0.68, 0.11, 0.02, 0.73)), label="Examples")
     for axis in (axes.xaxis, axes.yaxis):
         _plain_ticks(axis, limits[1] / limits[0])
     _plain_ticks(bar.ax.yaxis, counts.values.max())

@@ -78,11 +78,12 @@ class ArmLive(Source):
 
     def _download(self, name: str) -> bytes:
         from seafret.readers.file import NETCDF_MAGIC
+        from seafret.sources.web import NotFoundError
 
         data = self._ask("saveData", file=name)
         if not data.startswith(NETCDF_MAGIC):
             sent = "a message" if data else "zero bytes"
-            raise FetchError(f"ARM Live lists {name}, but sent {sent} in its place. The next run tries again.")
+            raise NotFoundError(f"ARM Live lists {name}, but sent {sent} in its place. The next run tries again.")
         return data
 
     def _ask(self, endpoint: str, **query: str) -> bytes:

@@ -12,7 +12,7 @@ from pydantic import Field
 from seafret.fingerprint import fingerprint
 from seafret.periods import Window
 from seafret.settings import SeriesSettings
-from seafret.sources.base import Demand, FetchError, Offer, Source
+from seafret.sources.base import Demand, FetchError, Offer, Source, UnavailableError
 
 STILL_GROWING = timedelta(days=2)
 """The listing gives no size or checksum, so a file this young is fetched on every run."""
@@ -78,12 +78,11 @@ class ArmLive(Source):
 
     def _download(self, name: str) -> bytes:
         from seafret.readers.file import NETCDF_MAGIC
-        from seafret.sources.web import NotFoundError
 
         data = self._ask("saveData", file=name)
         if not data.startswith(NETCDF_MAGIC):
             sent = "a message" if data else "zero bytes"
-            raise NotFoundError(f"ARM Live lists {name}, but sent {sent} in its place. The next run tries again.")
+            raise UnavailableError(f"ARM Live lists {name}, but sent {sent} in its place. The next run tries again.")
         return data
 
     def _ask(self, endpoint: str, **query: str) -> bytes:

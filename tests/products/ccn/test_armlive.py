@@ -96,6 +96,12 @@ def test_what_is_not_data_is_a_failed_download_and_is_tried_again(project, serve
     assert fetch(project.context(), "optics").new == 1
 
 
+def test_files_that_stay_unavailable_do_not_block_later_ones(project, server):
+    server.replies = dict.fromkeys(NAMES[:4], Reply("This data file is not available"))
+    assert len(failures(project)) == 4
+    assert list(project.context().arrivals("optics").files) == NAMES[4:]
+
+
 @pytest.mark.parametrize("body", ["null", "", f"No access for {TOKEN}", '{"status": "error"}', "[]"])
 def test_bad_listing_is_an_error(project, server, body):
     server.replies["query"] = Reply(body)

@@ -57,7 +57,7 @@ def end_with_verdict(dag: DAG) -> None:
 def ingest_dags(config: Config, series: Series) -> None:
     """An input that is fetched for the first one's days has a DAG of its own, so its queue delays no other."""
     timetable = series.product.schedule.ingest
-    following = [name for name, sources in series.sources.items() if any(s.follows_first_input for s in sources)]
+    following = [name for name in series.sources if series.follows_first_input(name)]
     others = [name for name in series.sources if name not in following]
     ingest_dag(config, series, "ingest", cron(timetable, at_once=True), others)
     for name in following:

@@ -94,19 +94,19 @@ class ValidateOperator(InputOperator):
 
 
 class InputsReadyOperator(StepOperator, SkipMixin):
-    """Step aside while fresh files await validation, whose end starts this DAG again."""
+    """Step aside while an ingest is under way, since its end starts this DAG again."""
 
     time_limit = timedelta(minutes=15)
 
     def execute(self, context: TaskContext) -> None:
         if waiting := super().execute(context):
-            self.log.info("Skipping this run: %s is still being validated.", waiting)
+            self.log.info("Skipping this run: %s is still being ingested.", waiting)
             self.skip(context["ti"], self.get_flat_relatives(upstream=False))
 
     def step(self, context: Context) -> str:
-        from seafret.pipeline.plan import awaiting_validation
+        from seafret.pipeline.plan import inputs_under_way
 
-        return " and ".join(awaiting_validation(context))
+        return " and ".join(inputs_under_way(context))
 
 
 class TrainOperator(StepOperator):

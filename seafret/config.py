@@ -42,6 +42,9 @@ class Series:
         """The product's inputs that this series has a source for."""
         return [spec for spec in self.product.inputs if spec.name in self.sources]
 
+    def follows_first_input(self, input_name: str) -> bool:
+        return any(source.follows_first_input for source in self.sources[input_name])
+
     def has_every_day(self, input_name: str) -> bool:
         return any(source.has_every_day(self.settings) for source in self.sources[input_name])
 

@@ -46,7 +46,9 @@ class Fetched:
 
 def fetch(context: Context, input_name: str, again: Window | None = None) -> Fetched:
     """Fetch what can be had now. Services are asked once more for the time in `again`."""
-    result, known = Fetched(), context.arrivals(input_name).files
+    key = context.keys.arrivals(input_name)
+    arrivals, tag = Arrivals.load_tagged(context.store, key)
+    result, known = Fetched(), arrivals.files
     for position, source in enumerate(context.series.sources[input_name]):
         try:
             offers = source.offers(context.demand(input_name))
@@ -62,6 +64,8 @@ def fetch(context: Context, input_name: str, again: Window | None = None) -> Fet
         named = [replace(offer, name=qualified_name(position, offer.name)) for offer in offers]
         due = [o for o in named if _forced(o, again) or o.name not in known or known[o.name].stamp != o.stamp]
         _fetch_offers(context, input_name, due, known, again, result)
+    if tag is None:
+        context.store.create(key, Arrivals().encoded())  # Tells an input with no files from one not yet tried.
     return result
 
 

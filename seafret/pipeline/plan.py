@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from seafret.fingerprint import fingerprint
 from seafret.manifest import Manifest, Status
 from seafret.models.registry import Card, model_id, recipe
 from seafret.periods import TIMELESS, Window, period_of
 from seafret.pipeline.context import Context
-from seafret.pipeline.ledgers import CleanIndex
+from seafret.pipeline.ledgers import Arrivals, CleanIndex
 
-MAX_WAIT_FOR_VALIDATION = timedelta(hours=1)
+MAX_WAIT_FOR_INGEST = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,21 @@ def _status(context: Context, window: Window, indexes: dict[str, CleanIndex]) ->
     return "final"
 
 
-def awaiting_validation(context: Context) -> list[str]:
-    """Name the inputs with files fetched just now and not yet judged. Their verdict is worth waiting for."""
+def inputs_under_way(context: Context) -> list[str]:
+    """Name the inputs whose ingest has begun in the last hour and not ended. They are worth waiting for."""
+
+    def just_now(times: Iterable[datetime]) -> bool:
+        return any(context.now - time < MAX_WAIT_FOR_INGEST for time in times)
+
+    series = context.series
+    loaded = {name: Arrivals.load_tagged(context.store, context.keys.arrivals(name)) for name in series.sources}
+    starting = just_now(
+        file.revisions[0].fetched for arrivals, _ in loaded.values() for file in arrivals.files.values()
+    )
     waiting = []
-    for spec in context.series.inputs:
-        arrivals = context.arrivals(spec.name)
-        unjudged = context.clean_index(spec.name).unjudged(arrivals)
-        fetched = [arrivals.files[name].revisions[position].fetched for name, position in unjudged]
-        if fetched and context.now - min(fetched) < MAX_WAIT_FOR_VALIDATION:
-            waiting.append(spec.name)
+    for name, (arrivals, tag) in loaded.items():
+        unjudged = context.clean_index(name).unjudged(arrivals)
+        untried = tag is None and starting and not series.follows_first_input(name)
+        if untried or just_now(arrivals.files[file].revisions[position].fetched for file, position in unjudged):
+            waiting.append(name)
     return waiting

@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pystac
 import pytest
@@ -12,7 +12,7 @@ from seafret.client import read_series
 from seafret.periods import days_between
 from seafret.pipeline.apply import apply
 from seafret.pipeline.fetch import fetch
-from seafret.pipeline.plan import awaiting_validation, make_plan
+from seafret.pipeline.plan import inputs_under_way, make_plan
 from seafret.pipeline.publish import publish
 from seafret.pipeline.validate import validate
 from seafret.product import registered_products
@@ -70,9 +70,8 @@ def test_publisher_that_loses_a_race_plans_again(project_on_each_store, monkeypa
     project = add_day(project_on_each_store, "2024-01-10")
     context = project.context()
     fetch(context, "signal")
-    assert awaiting_validation(context) == ["signal"]
     validate(context, "signal")
-    assert (awaiting_validation(context), apply(context)) == ([], ["2024-01"])
+    assert apply(context) == ["2024-01"]
     swap = context.store.swap
 
     def overtaken(key, data, tag):
@@ -150,3 +149,14 @@ def test_product_can_fill_gaps_and_plot_its_whole_record(project, monkeypatch):
     assert imread(project.folder / "store/public/toy/site/record.png").shape[1] == 200
     monkeypatch.setitem(registered_products(), "toy", replace(TOY, fills_gaps=True))
     assert [job.period for job in make_plan(project.context()).jobs] == ["2024-02"]
+
+
+def test_publication_waits_for_an_ingest_under_way_but_not_for_ever(project):
+    context = add_day(project, "2024-01-10").extend('truth = { path = "none yet/*.csv" }').context()
+    fetch(context, "signal")
+    assert inputs_under_way(context) == ["signal", "truth"]
+    assert inputs_under_way(replace(context, now=context.now + timedelta(hours=2))) == []
+    validate(context, "signal")
+    assert inputs_under_way(context) == ["truth"]
+    fetch(context, "truth")
+    assert inputs_under_way(context) == []

@@ -34,9 +34,8 @@ def train(context: Context, *, only_first: bool = False) -> str | None:
     if not labels:
         return None if only_first else f"No {' or '.join(teachers)} have passed validation yet."
     attempt, last = _attempt(recipe(series), digests, labels), registry.last_training
-    late = [
-        n for n, count in attempt.day_counts.items() if series.has_every_day(n) and count < MIN_ARRIVED * len(labels)
-    ]
+    enough = MIN_ARRIVED * attempt.day_counts[series.inputs[0].name]
+    late = any(series.has_every_day(name) and count < enough for name, count in attempt.day_counts.items())
     if only_first and late:
         return None  # A model made from the first few replies of a backfill would stay for a year.
     if last and last.recipe == attempt.recipe:

@@ -162,3 +162,11 @@ def test_check_tries_the_key(project, monkeypatch):
     status, output = project.cli("check")
     assert status == 1
     assert "FAULT toy.site weather: The CDS refused the key" in output
+
+
+def test_first_model_waits_for_the_weather_of_the_measured_days(project, cds):
+    write_values(project.folder / "truth.csv", "2023-01-01", "2024-03-12", 5)
+    cds.status = "accepted"
+    assert project.extend('truth = { path = "truth.csv" }').run().training is None
+    cds.status = "successful"
+    assert "under 10 examples" in project.run().training

@@ -1,0 +1,1 @@
+"""Readers of observations, labels and weather."""

@@ -1,0 +1,86 @@
+"""Plain tables of mole fractions and of labels, and InTEM's files."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+
+from products.baseline.readers.samples import Gas, mid_sample, samples
+from products.baseline.record import EVERY_SPECIES
+from seafret.errors import BadFileError
+from seafret.readers.file import RawFile
+from seafret.readers.table import TIME_ALIASES, Column, read_table
+from seafret.readers.times import Times, full_year
+from seafret.science import Floats
+
+INTEM_BASELINE = (10, 19)
+LABEL_WORDS = {"1": 1, "true": 1, "0": 0, "false": 0, "": np.nan, "nan": np.nan, "na": np.nan, "n/a": np.nan}
+
+
+def read_observations(file: RawFile) -> xr.Dataset:
+    """Every column of numbers beside the time is a species, named as its header or `columns` names it."""
+    table = read_table(file, ["time"])
+    # A table may be its own labels, and a column with no header is a row number.
+    others = [i for i, column in enumerate(table.columns) if column.name not in (*TIME_ALIASES, "baseline", "")]
+    numeric = [i for i in others if _holds_numbers(table.cells[:, i])]
+    if not numeric:
+        raise BadFileError("It has no column of numbers beside the time. Give one column a species.")
+    if table.has("species"):
+        raise BadFileError("It has a column 'species', so it is in long form. Give one column a species.")
+    gases = [
+        Gas(_species_name(file, table.columns[i]), values, table.columns[i].unit)
+        for i, values in zip(numeric, table.numbers(numeric).T, strict=True)
+    ]
+    return samples(file, mid_sample(file, table.times(), None, None), gases)
+
+
+def read_labels(file: RawFile) -> xr.Dataset:
+    table = read_table(file, ["time", "baseline"])
+    words = [text.casefold().removesuffix(".0").removesuffix(",0") for text in table.text("baseline")]
+    for line, word in zip(table.line_numbers, words, strict=True):
+        if word not in LABEL_WORDS:
+            raise BadFileError(f"Line {line}: '{word[:40]}' is no label. Write 1 for baseline and 0 for other air.")
+    flags = np.array([LABEL_WORDS[word] for word in words])
+    species = table.text("species") if table.has("species") else None
+    return labels(mid_sample(file, table.times(), None, None), flags, species)
+
+
+def read_intem(file: RawFile) -> xr.Dataset:
+    """Categories 10 to 19 are baseline. Times are UTC."""
+    names = ["yy", "mm", "dd", "hh", "ct"]
+    table = read_table(file, names)
+    year, month, day, hour, category = table.numbers([table.index(name) for name in names]).T
+    times = times_from_parts([full_year(int(short)) for short in year], month, day, hour, 0)
+    baseline = (category >= INTEM_BASELINE[0]) & (category <= INTEM_BASELINE[1])
+    return labels(times, np.where(np.isfinite(category), baseline, np.nan))
+
+
+def labels(times: Times, flags: Floats, species: Sequence[str] | None = None) -> xr.Dataset:
+    """A label that names no species holds for all."""
+    names, column = np.unique([name or EVERY_SPECIES for name in species or [""] * times.size], return_inverse=True)
+    stamps, row = np.unique(times.astype("datetime64[ns]"), return_inverse=True)
+    table = np.full((stamps.size, names.size), np.nan, dtype=np.float32)
+    table[row, column] = flags
+    return xr.Dataset({"baseline": (("time", "species"), table)}, coords={"time": stamps, "species": names})
+
+
+def times_from_parts(year: ArrayLike, month: ArrayLike, day: ArrayLike, hour: ArrayLike, minute: ArrayLike) -> Times:
+    """An impossible date or clock gives NaT, and its row is left out: old records have a few."""
+    parts = pd.DataFrame({"year": year, "month": month, "day": day, "hour": hour, "minute": minute})
+    possible = parts["hour"].between(0, 24) & parts["minute"].between(0, 59)
+    return pd.to_datetime(parts.where(possible), errors="coerce").to_numpy("datetime64[ns]")
+
+
+def _holds_numbers(cells: np.typing.NDArray[np.str_]) -> bool:
+    """Tell a species from a column of remarks, flags or inlet names."""
+    bare = np.strings.strip(cells[cells != ""], "+-−.,0123456789eE ")
+    digits = np.strings.strip(cells[cells != ""], "+-−.,eE ") != ""
+    return bool(((bare == "") & digits).any())
+
+
+def _species_name(file: RawFile, column: Column) -> str:
+    if column.name in file.source.columns:
+        return column.name
+    return column.header.rpartition("(" if column.header.endswith(")") else "[")[0].strip() or column.header

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from products.baseline.settings import SITES, BaselineSettings, ObservationFiles
+from products.baseline.settings import SITES, BaselineSettings, ObservationFiles, SiteEra5
 from seafret.periods import Reach
 from seafret.product import Input, Product
 from validation.rules import Rule
@@ -57,6 +57,7 @@ PRODUCT = Product(
             name="weather",
             description="gridded weather around the site",
             formats={"grid": f"{READERS}.weather:read_weather"},
+            services={"era5": SiteEra5},
             reader_settings=("latitude", "longitude"),
             rules=(
                 Rule("u*", -200, 200, "m s-1", optional=True),

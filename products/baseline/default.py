@@ -1,13 +1,23 @@
 """The default method: a weather model on trajectories, joined with the recent record by a second model."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import xarray as xr
 from scipy.special import expit
 
 from products.baseline import recent
-from products.baseline.flagging import Output, Source, above, from_record, overrule, record_features, summary
+from products.baseline.flagging import (
+    Output,
+    Source,
+    above,
+    brier_scores,
+    from_record,
+    overrule,
+    record_features,
+    summary,
+)
 from products.baseline.learners import Bytes, fit_logistic, fit_trees, group_importances, tree_logits
 from products.baseline.paths import RESIDENCE
 from products.baseline.skill import mcc
@@ -23,6 +33,7 @@ MAX_ROWS = 20_000
 SMOOTH_TREES = {"learning_rate": 0.08, "num_leaves": 8, "min_data_in_leaf": 40, "lambda_l2": 10, "extra_trees": True}
 WEATHER_TREES = SMOOTH_TREES | {"num_iterations": 120, "feature_fraction": 0.3}
 RECORD_TREES = SMOOTH_TREES | {"num_iterations": 80, "feature_fraction": 0.7}
+SHUFFLED_ROWS_A_FOLD = 250
 RESIDENCE_RIDGE = 100.0
 MCC_WORTH_PURITY = 0.01
 
@@ -35,12 +46,9 @@ class Trajectories:
         for rows in _inner_folds(times):
             weights = self._fit_once(x[~rows], names, target[~rows])
             held_out[rows] = self.scores(weights, x[rows], names)
-            some = np.flatnonzero(rows)[:: max(rows.sum() // 250, 1)]
-            importances.append(
-                group_importances(
-                    lambda z, w=weights: self.scores(w, z, names) > 0, x[some], names, target[some] >= 0.5
-                )  # type: ignore[misc]
-            )
+            some = np.flatnonzero(rows)[:: max(rows.sum() // SHUFFLED_ROWS_A_FOLD, 1)]
+            scores = partial(self.scores, weights, names=names)
+            importances.append(group_importances(scores, 0, x[some], names, target[some] >= 0.5))
         return Fitted(self._fit_once(x, names, target), held_out, np.mean(importances, axis=0))
 
     def scores(self, weights: xr.Dataset, x: Floats, names: Sequence[str]) -> Floats:
@@ -70,12 +78,15 @@ class Joined:
     def fit(self, examples: xr.Dataset) -> xr.Dataset:
         weights, weather = fit_weather(Trajectories(), examples)
         record, labels = record_features(examples), examples["label"].values
-        held_out = np.full(labels.shape, np.nan)
+        held_out, by_rule = np.empty((*labels.shape, len(Output))), from_record(recent.rule_logit(record))
         for rows in _inner_folds(examples["time"].values):
             fitted = _fit_corrections(record[~rows], weather.logits[~rows], labels[~rows])
-            held_out[rows] = _predictions(fitted, record[rows], weather.logits[rows])[..., Output.BASELINE]
+            held_out[rows] = _predictions(fitted, record[rows], weather.logits[rows])
+        # A model can win its place by its weather flags alone, and must not then spoil the recommended ones.
+        if brier_scores(held_out, labels).mean() >= brier_scores(by_rule, labels).mean():
+            return summary(examples, by_rule[..., Output.BASELINE]).merge(weights)
         fitted = _fit_corrections(record, weather.logits, labels)
-        return summary(examples, held_out).merge(weights).merge(fitted)
+        return summary(examples, held_out[..., Output.BASELINE]).merge(weights).merge(fitted)
 
     def predict(self, weights: xr.Dataset, examples: xr.Dataset) -> Floats:
         weather = weather_flags(Trajectories(), weights, examples)
@@ -98,7 +109,8 @@ def _fit_corrections(record: Floats, weather_logits: Floats, labels: Floats) -> 
 
 def _predictions(weights: xr.Dataset, record: Floats, weather_logits: Floats) -> Floats:
     rule = recent.rule_logit(record)
-    predictions = from_record(_corrected(weights["record_trees"].values, record, rule))
+    alone = _corrected(weights["record_trees"].values, record, rule) if "record_trees" in weights else rule
+    predictions = from_record(alone)
     if "joined_trees" in weights:
         start = np.where(np.isfinite(weather_logits), rule, np.nan)
         logits = _corrected(weights["joined_trees"].values, np.dstack([record, weather_logits]), start)

@@ -65,6 +65,11 @@ def overrule(predictions: Floats, flags: Floats, probabilities: Floats, source: 
     predictions[given, Output.SOURCE] = source
 
 
+def brier_scores(predictions: Floats, labels: Floats) -> Floats:
+    """Return each example's, as the mean over its labelled species."""
+    return np.nanmean((predictions[..., Output.PROBABILITY] - labels) ** 2, axis=1)
+
+
 def summary(examples: xr.Dataset, held_out_flags: Floats) -> xr.Dataset:
     """Return SUMMARY by species. These describe the whole labelled record, so they are frozen with the model."""
     times, rows = examples["time"].values, []

@@ -123,7 +123,8 @@ def _monthly(data: xr.Dataset, clock_offset: np.timedelta64) -> xr.Dataset:
     ]
     mean, spread, count = np.swapaxes(by_species, 0, 1)
     axes = ("species", "month")
-    return time_axis("month", months - clock_offset, months + 1 - clock_offset).assign(
+    edges = np.append(months, months[-1] + 1) - clock_offset
+    return time_axis("month", edges[:-1], edges[1:]).assign(
         monthly_mean=(axes, mean), monthly_spread=(axes, spread), monthly_count=(axes, count.astype(np.int32))
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from products.baseline.skill import f1
@@ -51,15 +51,15 @@ def fit_logistic(x: Floats, target: Floats, ridge: float) -> Floats:
 
 
 def group_importances(
-    is_baseline: Callable[[Floats], ArrayLike], x: Floats, names: Sequence[str], truth: NDArray[np.bool_]
+    scores: Callable[[Floats], Floats], threshold: float, x: Floats, names: Sequence[str], truth: NDArray[np.bool_]
 ) -> Floats:
     """Return the fall in F1 when each of GROUPS is shuffled among the rows (section 2.4.3), or NaN if it is unused."""
-    rng, intact = np.random.default_rng(0), f1(truth, np.asarray(is_baseline(x)))
+    rng, intact = np.random.default_rng(0), f1(truth, scores(x) > threshold)
     falls = np.full(len(GROUPS), np.nan)
     for group, prefixes in enumerate(GROUPS.values()):
         if columns := [index for index, name in enumerate(names) if name.startswith(prefixes)]:
             shuffled = np.tile(x, (SHUFFLES, 1))
             rows = np.concatenate([rng.permutation(len(x)) for _ in range(SHUFFLES)])
             shuffled[:, columns] = x[:, columns][rows]
-            falls[group] = intact - f1(np.tile(truth, SHUFFLES), np.asarray(is_baseline(shuffled)))
+            falls[group] = intact - f1(np.tile(truth, SHUFFLES), scores(shuffled) > threshold)
     return falls

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -72,10 +73,8 @@ class Tuned:
 
         held_out = np.where(validation, self.scores(weights, x, names), np.nan)
         threshold = self.threshold(held_out[validation], truth[validation])
-        importances = group_importances(
-            lambda rows: self.scores(weights, rows, names) > threshold, x[validation], names, truth[validation]
-        )
-        return Fitted(weights, held_out, importances)
+        scores = partial(self.scores, weights, names=names)
+        return Fitted(weights, held_out, group_importances(scores, threshold, x[validation], names, truth[validation]))
 
     def fit_once(self, x: Floats, names: Sequence[str], truth: Bools, recipe: Recipe) -> xr.Dataset:
         rows, columns = undersampled(truth, recipe.baseline_share), within_lag(names, recipe.longest_lag)
@@ -85,7 +84,9 @@ class Tuned:
             weights = network.fit(x, np.array(names)[columns].tolist(), truth, weight, recipe.size)
         else:
             options = TREES[self.kind] | {"objective": "binary", "num_leaves": recipe.size}
-            weights = xr.Dataset({"weather_trees": ("weather_byte", fit_trees(x, truth * 1.0, options, weight=weight))})
+            weights = xr.Dataset(
+                {"weather_trees": ("weather_byte", fit_trees(x, truth.astype(float), options, weight=weight))}
+            )
         return weights.assign(asdict(recipe))
 
     def scores(self, weights: xr.Dataset, x: Floats, names: Sequence[str]) -> Floats:

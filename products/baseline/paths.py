@@ -74,7 +74,8 @@ def kilometres_from_site(paths: Paths, latitude: float, longitude: float) -> tup
     )
     site, radius = np.float32(np.deg2rad(latitude)), EARTH_RADIUS / 1000
     north = np.cos(site) * np.sin(phi) - np.sin(site) * np.cos(phi) * np.cos(lam)
-    return radius * north, radius * np.cos(phi) * np.sin(lam)
+    east = np.cos(phi) * np.sin(lam)
+    return radius * north, radius * east
 
 
 def _residence(north: Singles, east: Singles) -> Singles:

@@ -54,12 +54,10 @@ def _draw_species(axes: Axes, gas: xr.Dataset) -> None:
     ):
         axes.plot(times[rows], np.minimum(values[rows], top), ".", color=colour, markersize=2.5, label=label)
     middles = np.clip(gas["month"].values, times[0], times[-1])
-    style = {"color": "black", "markersize": 4, "linewidth": 1, "zorder": 3}
-    axes.errorbar(
-        middles, gas["monthly_mean"], gas["monthly_spread"], fmt="o-", label="monthly mean and spread", **style
-    )  # type: ignore[arg-type]
+    mean, spread = gas["monthly_mean"].values, gas["monthly_spread"].values
+    axes.errorbar(middles, mean, spread, fmt="ko-", markersize=4, lw=1, zorder=3, label="monthly mean and spread")
     stated = [text for name in ("species_units", "calibration_scale") if (text := gas[name].item()) != UNKNOWN]
     title = gas["species"].item() + (f" ({', '.join(stated)})" if stated else "")
     axes.set_title(title, loc="left", fontsize=10, y=1, pad=3, parse_math=False)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator(), show_offset=False))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator(), show_offset=False))  # type: ignore[no-untyped-call]
     axes.spines[["top", "right"]].set_visible(False)

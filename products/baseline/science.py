@@ -9,12 +9,12 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from products.baseline import SETTLING_DAYS, default, layout, paper, plots, recent
-from products.baseline.flagging import SUMMARY, Output, Reference
+from products.baseline.flagging import SUMMARY, Output, Reference, brier_scores
 from products.baseline.record import labels_at
 from products.baseline.settings import BaselineSettings
 from products.baseline.skill import f1, mcc, monthly_errors
 from products.baseline.statistical import statistical_flags
-from products.baseline.weather import weather_features
+from products.baseline.weather import GROUPS, weather_features
 from products.baseline.weather_model import MIN_EXAMPLES_A_CLASS, MIN_MONTHS
 from seafret.models.applicability import applicability_flags
 from seafret.models.registry import REFERENCE
@@ -28,7 +28,7 @@ SCORED = {"baseline": Output.BASELINE, "weather": Output.WEATHER_BASELINE, "reco
 
 
 class BaselineFlags(Science):
-    loss_name = "the Brier score of baseline_probability"
+    loss_name = "the Brier score of baseline plus the error rate of weather_baseline, which says baseline where missing"
 
     @property
     def settings(self) -> BaselineSettings:
@@ -71,7 +71,9 @@ class BaselineFlags(Science):
         return f"the labels fill {months} months and need {MIN_MONTHS}" if months < MIN_MONTHS else None
 
     def losses(self, examples: xr.Dataset, predictions: Floats) -> Floats:
-        return np.nanmean((predictions[..., Output.PROBABILITY] - examples["label"].values) ** 2, axis=1)
+        labels = examples["label"].values
+        weather_flags = np.nan_to_num(predictions[..., Output.WEATHER_BASELINE], nan=1)
+        return brier_scores(predictions, labels) + np.nanmean(np.abs(weather_flags - labels), axis=1)
 
     def scores(self, examples: xr.Dataset, predictions: Floats) -> dict[str, float]:
         """Each figure is the mean over the species that have it."""
@@ -96,7 +98,7 @@ class BaselineFlags(Science):
             for species in weights["species"].values
         }
         if "importance" in weights:
-            figures["fall in F1 when shuffled"] = weights["importance"].to_series().to_dict()
+            figures["fall in F1 when shuffled"] = dict(zip(GROUPS, weights["importance"].values.tolist(), strict=True))
         if "longest_lag" in weights:
             figures["tuned settings"] = {name: float(weights[name]) for name in paper.ALTERNATIVES}
         return figures

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from seafret.geography import Box
 from seafret.settings import SeriesSettings, Table
+from seafret.sources.era5 import Era5, Era5Fields
 from seafret.sources.paths import PathSource
 
 SITES = {
@@ -19,6 +20,7 @@ SITES = {
     "thd": (41.0541, -124.151),
     "zep": (78.9072, 11.8867),
 }
+LEVELS = (850, 500)
 ERA5_DEGREES = 0.25
 POLAR_LATITUDE = 65
 
@@ -64,3 +66,15 @@ class ObservationFiles(PathSource):
     scale: str | dict[str, str] = {}
     stamp: Literal["start", "middle", "end"] | None = None
     sampling_seconds: float | None = Field(default=None, ge=0, le=86400)
+
+
+class SiteEra5(Era5):
+    def fields(self, settings: BaselineSettings) -> Era5Fields:
+        winds = ("u_component_of_wind", "v_component_of_wind")
+        return Era5Fields(
+            settings.weather_box,
+            settings.grid_degrees,
+            single_levels=(*(f"10m_{wind}" for wind in winds), "surface_pressure", "boundary_layer_height"),
+            pressure_variables=winds,
+            levels=LEVELS,
+        )

@@ -40,6 +40,28 @@ def simulate_pressure(times: Times, settings: BaselineSettings, seed: int) -> xr
     return xr.DataArray(pressure.astype(np.float32), coordinates, name="msl", attrs={"units": "Pa"})
 
 
+def simulate_era5(pressure: xr.DataArray, seed: int = 0) -> xr.Dataset:
+    """Return the paper's eight variables under ERA5's names, as noisy functions of the pressure."""
+    rng = np.random.default_rng([seed, 9])
+
+    def noisy(field: xr.DataArray, spread: float, units: str) -> xr.DataArray:
+        return (field + spread * rng.standard_normal(field.shape, dtype=np.float32)).assign_attrs(units=units)
+
+    east, north = geostrophic_wind(pressure)
+    levels = {"pressure_level": ("pressure_level", [850, 500], {"units": "hPa"})}
+    aloft = xr.DataArray(np.array([0.9, 1.4], dtype=np.float32), levels, "pressure_level")
+    return xr.Dataset(
+        {
+            "u10": noisy(0.6 * east - 0.2 * north, 1, "m s**-1"),
+            "v10": noisy(0.6 * north + 0.2 * east, 1, "m s**-1"),
+            "u": noisy(east * aloft, 2, "m s**-1"),
+            "v": noisy(north * aloft, 2, "m s**-1"),
+            "sp": noisy(pressure, 20, "Pa"),
+            "blh": noisy(500 + 30 * np.hypot(east, north), 80, "m"),
+        }
+    ).rename(time="valid_time")
+
+
 def simulate_record(times: Times, pressure: xr.DataArray, settings: BaselineSettings, seed: int) -> pd.DataFrame:
     """Return GASES and the true `baseline` at these times, which the pressure must reach back before."""
     east_wind, north_wind = geostrophic_wind(pressure)

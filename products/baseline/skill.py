@@ -57,13 +57,13 @@ def monthly_errors(times: Times, values: Floats, truth: Bools, flags: Bools) -> 
 
 
 def variation_coefficient(times: Times, values: Floats) -> float:
-    """The paper's equation 5: the spread of monthly baseline means about their STL trend and season, over their mean."""
+    """Equation 5: the spread of monthly baseline means about their STL trend and season, over their mean."""
     months = times.astype("datetime64[M]").astype(np.intp)
     if np.unique(months).size < MIN_MONTHS_FOR_STL:
         return np.nan
     from statsmodels.tsa.seasonal import STL
 
-    means = monthly_means(months - months.min(), values, np.ones(values.size, dtype=bool), np.ptp(months) + 1).mean
+    means = monthly_means(months - months.min(), values, np.ones(values.size, dtype=bool), int(np.ptp(months)) + 1).mean
     known = np.flatnonzero(np.isfinite(means))
     means = np.interp(np.arange(means.size), known, means[known])
     return float(np.std(STL(means, period=12).fit().resid) / means.mean())

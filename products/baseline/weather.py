@@ -40,7 +40,7 @@ def weather_features(weather: xr.Dataset | None, times: Times, settings: Baselin
     """Return features along `example` and `feature`, with NaN where the weather is missing."""
     hours, of_sample = _slots(times, 1, settings)
     clock = pd.DatetimeIndex(hours.times)
-    blocks: list[Named] = [(TIME_FEATURES, np.column_stack([clock.hour, clock.dayofyear]).astype(np.float32))]
+    blocks: list[Named] = [(TIME_FEATURES, np.column_stack([clock.hour, clock.day_of_year]).astype(np.float32))]
     if weather is not None and times.size:
         # A day to spare, for the field before the earliest moment needed.
         weather = weather.sel(time=slice(times[0] - (PATH_HOURS + 48) * HOUR, hours.known_until[-1]))

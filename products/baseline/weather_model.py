@@ -65,7 +65,7 @@ def fit_weather(classifier: Classifier, examples: xr.Dataset) -> tuple[xr.Datase
     # Labels that all species share give them all one flag. It also serves a species with no labels.
     by_species = {EVERY_SPECIES: np.where(target >= 0.5, 1.0, 0.0)}
     if ((target > 0) & (target < 1)).any():
-        by_species |= {name: own for name, own in zip(examples["species"].values, labels.T, strict=True)}
+        by_species |= dict(zip(examples["species"].values, labels.T, strict=True))
     calibration = {
         name: _calibration(classifier, scores, own, times) for name, own in by_species.items() if np.isfinite(own).any()
     }
@@ -93,7 +93,8 @@ def beats_always_baseline(truth: Bools, flags: Bools, times: Times) -> bool:
     if np.unique(months).size < MIN_BLOCKS:
         return False
     balanced = np.where(truth, 1 / truth.mean(), 1 / (1 - truth.mean()))
-    return all(duel("always baseline", cost * (flags != truth), cost * ~truth, months).won for cost in (1.0, balanced))
+    costs = (np.ones(truth.size), balanced)
+    return all(duel("always baseline", cost * (flags != truth), cost * ~truth, months).won for cost in costs)
 
 
 def _enough(labels: Floats) -> bool:

@@ -128,4 +128,5 @@ def _times(names: Sequence[str], cells: Cells, parts: Sequence[str]) -> Times:
 def _marked_values(cells: Cells) -> tuple[Floats, Floats]:
     """A letter may be glued on: P for polluted, or F for a rejected flyer."""
     values = parse_numbers(np.strings.rstrip(cells, "PF"), ".")
-    return np.where(np.strings.endswith(cells, "F"), np.nan, values), 1.0 - np.strings.endswith(cells, "P")
+    rejected, polluted = (np.strings.endswith(cells, letter) for letter in "FP")
+    return np.where(rejected, np.nan, values), np.where(polluted, 0.0, 1.0)

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 import xarray as xr
 
-from products.baseline.settings import BaselineSettings
+from products.baseline.settings import LEVELS, BaselineSettings
 from seafret.errors import BadFileError
 from seafret.readers.file import RawFile
 from seafret.readers.grid import read_grid
@@ -14,7 +14,6 @@ from seafret.units import converted
 # North and east of the site, in degrees, in the paper's order.
 DIRECTIONS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))
 POINTS = ((0, 0), *((reach * north, reach * east) for reach in (5, 10) for north, east in DIRECTIONS))
-LEVELS = (850, 500)
 STEERING = ("u850", "v850", "u10", "v10", "msl")
 
 # Each field has its units, and the names and standard names that it goes by.

@@ -70,8 +70,8 @@ def skill_in_2003() -> Iterator[Row]:
         table["record alone"] = published[f"{species} before the weather"]["baseline"][0].sel(time="2003")
         values = own["mole_fraction"][:, 0].to_series()
         table["percentile"] = values <= values.rolling("30D").quantile(0.68)
-        table["paper"], table["recipe"] = _paper_flags(inputs)
-        tables.append(table.assign(species=species))
+        # Examples are one an hour, and samples of one hour share their weather.
+        tables.append(table.join(_paper_flags(inputs).reindex(table.index, method="ffill")).assign(species=species))
     scored = pd.concat(tables)
     always = np.mean([f1(table["label"].to_numpy() == 1, np.ones(len(table), dtype=bool)) for table in tables])
     recipe = _scored(scored, "recipe")
@@ -188,7 +188,7 @@ def _published(data: Path) -> dict[str, xr.Dataset]:
         return {what: read_series(open_store(f"{folder}/store"), name) for what, name in names.items()}
 
 
-def _paper_flags(inputs: Inputs) -> tuple[Floats, Floats]:
+def _paper_flags(inputs: Inputs) -> pd.DataFrame:
     """Return the flags of 2003 by the `paper` method, and by the paper's recipe in scikit-learn."""
     science = _science("paper")
     training = _examples(science, inputs, ("2001", "2002"))
@@ -200,7 +200,8 @@ def _paper_flags(inputs: Inputs) -> tuple[Floats, Floats]:
     complete = np.isfinite(x).all(axis=1)
     with warnings.catch_warnings(action="ignore"):
         recipe = _recipe().fit(x[complete], training["label"].values[complete, 0])
-    return ours, recipe.predict(test["features"].values[:, columns])
+    theirs = recipe.predict(test["features"].values[:, columns])
+    return pd.DataFrame({"paper": ours, "recipe": theirs}, test["time"].values)
 
 
 def _recipe() -> Any:

@@ -88,13 +88,13 @@ def weather_flags(classifier: Classifier, weights: xr.Dataset, examples: xr.Data
 
 
 def beats_always_baseline(truth: Bools, flags: Bools, times: Times) -> bool:
-    """It must make fewer mistakes, and have skill too: where baseline is rare, never answering it makes fewer."""
+    """It must make fewer mistakes, and have skill beyond the noise between months, with the classes weighed alike."""
     months = times.astype("datetime64[M]")
     if np.unique(months).size < MIN_BLOCKS:
         return False
     balanced = np.where(truth, 1 / truth.mean(), 1 / (1 - truth.mean()))
-    costs = (np.ones(truth.size), balanced)
-    return all(duel("always baseline", cost * (flags != truth), cost * ~truth, months).won for cost in costs)
+    skill = duel("always baseline", balanced * (flags != truth), balanced * ~truth, months)
+    return skill.won and bool((flags != truth).sum() < (~truth).sum())
 
 
 def _enough(labels: Floats) -> bool:

@@ -14,13 +14,8 @@ RECORD_DAYS = 120
 """The flag of the next morning fits this much of the past."""
 NEIGHBOUR_DAYS = 3
 """It also looks at earlier samples, each with a fit of its own."""
-AGAGE_FORMATS = {
-    "agage": "netcdf:read_agage",
-    "gcwerks-nc": "netcdf:read_agage",
-    "gcwerks": "text:read_gcwerks",
-    "ads": "text:read_ads",
-    "gage": "text:read_gage",
-}
+TEXT_FORMATS = {name: f"{READERS}.text:read_{name}" for name in ("gcwerks", "ads", "gage")}
+NETCDF_FORMATS = ("agage", "gcwerks-nc")
 FLAGS = ("baseline", "weather_baseline", "statistical_baseline")
 
 PRODUCT = Product(
@@ -44,8 +39,11 @@ PRODUCT = Product(
         Input(
             name="observations",
             description="mole fractions",
-            formats={"table": f"{READERS}.tables:read_observations"}
-            | {name: f"{READERS}.{reader}" for name, reader in AGAGE_FORMATS.items()},
+            formats={
+                "table": f"{READERS}.tables:read_observations",
+                **dict.fromkeys(NETCDF_FORMATS, f"{READERS}.netcdf:read_agage"),
+                **TEXT_FORMATS,
+            },
             path_source=ObservationFiles,
             reader_settings=("species", "scale_factors"),
             # Noise takes a scarce gas a little below zero. Marks such as -1 and -999 lie further down.
@@ -71,9 +69,13 @@ PRODUCT = Product(
         Input(
             name="labels",
             description="baseline flags to learn from",
-            formats={"table": f"{READERS}.tables:read_labels", "intem": f"{READERS}.tables:read_intem"}
-            | {name: f"{READERS}.{reader}" for name, reader in AGAGE_FORMATS.items()}
-            | {"gcwerks-met-office": f"{READERS}.netcdf:read_met_office_flags"},
+            formats={
+                "table": f"{READERS}.tables:read_labels",
+                "intem": f"{READERS}.tables:read_intem",
+                "gcwerks-met-office": f"{READERS}.netcdf:read_met_office_flags",
+                **dict.fromkeys(NETCDF_FORMATS, f"{READERS}.netcdf:read_agage_flags"),
+                **TEXT_FORMATS,
+            },
             path_source=ObservationFiles,
             reader_settings=("species",),
             rules=(Rule("baseline", 0, 1),),

@@ -13,13 +13,12 @@ from products.baseline import network
 from products.baseline.flagging import Output, Reference, Source, overrule, summary
 from products.baseline.learners import fit_trees, group_importances, tree_logits
 from products.baseline.skill import f1
-from products.baseline.weather_model import Fitted, fit_weather, weather_flags
+from products.baseline.weather_model import SYNOPTIC_TIME, Fitted, fit_weather, weather_flags
 from seafret.models.scores import Bools
 from seafret.readers.times import Times
 from seafret.science import Floats
 
 TRAINING_SHARE = 3 / 5
-SYNOPTIC_GAP = np.timedelta64(10, "D")
 CONFIDENCES = np.linspace(0.5, 0.7, 5)
 TREES: dict[str, dict[str, object]] = {
     "random_forest": {"boosting": "rf", "bagging_freq": 1, "bagging_fraction": 0.632, "feature_fraction_bynode": 0.1},
@@ -55,7 +54,7 @@ class Tuned:
 
     def fit(self, x: Floats, names: Sequence[str], target: Floats, times: Times) -> Fitted:
         truth, validation = target >= 0.5, np.arange(len(x)) >= TRAINING_SHARE * len(x)
-        training = times < max(times[validation][0] - SYNOPTIC_GAP, times[len(x) // 4])
+        training = times < max(times[validation][0] - SYNOPTIC_TIME, times[len(x) // 4])
 
         def attempt(recipe: Recipe) -> tuple[float, xr.Dataset]:
             weights = self.fit_once(x[training], names, truth[training], recipe)

@@ -12,7 +12,7 @@ from products.baseline import SETTLING_DAYS, default, layout, paper, plots, rece
 from products.baseline.flagging import SUMMARY, Output, Reference, brier_scores
 from products.baseline.record import labels_at
 from products.baseline.settings import BaselineSettings
-from products.baseline.skill import f1, mcc, monthly_errors
+from products.baseline.skill import balanced_errors, f1, mcc, monthly_errors
 from products.baseline.statistical import statistical_flags
 from products.baseline.weather import GROUPS, weather_features
 from products.baseline.weather_model import MIN_EXAMPLES_A_CLASS, MIN_MONTHS
@@ -28,7 +28,7 @@ SCORED = {"baseline": Output.BASELINE, "weather": Output.WEATHER_BASELINE, "reco
 
 
 class BaselineFlags(Science):
-    loss_name = "the Brier score of baseline plus the error rate of weather_baseline, which says baseline where missing"
+    loss_name = "the Brier score of baseline plus the balanced error of weather_baseline (baseline where missing)"
 
     @property
     def settings(self) -> BaselineSettings:
@@ -73,7 +73,7 @@ class BaselineFlags(Science):
     def losses(self, examples: xr.Dataset, predictions: Floats) -> Floats:
         labels = examples["label"].values
         weather_flags = np.nan_to_num(predictions[..., Output.WEATHER_BASELINE], nan=1)
-        return brier_scores(predictions, labels) + np.nanmean(np.abs(weather_flags - labels), axis=1)
+        return brier_scores(predictions, labels) + np.nanmean(balanced_errors(labels, weather_flags), axis=1)
 
     def scores(self, examples: xr.Dataset, predictions: Floats) -> dict[str, float]:
         """Each figure is the mean over the species that have it."""

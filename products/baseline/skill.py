@@ -31,6 +31,12 @@ def f1(truth: Bools, flags: Bools) -> float:
     return float(2 * (truth & flags).sum() / total) if total else np.nan
 
 
+def balanced_errors(labels: Floats, flags: Floats) -> Floats:
+    """Weigh each mistake so that both classes count alike: any constant answer then loses 0.5 on average."""
+    baseline, other = ((labels == flag).sum(axis=0) for flag in (1, 0))
+    return np.abs(flags - labels) * (baseline + other) / (2 * np.maximum(np.where(labels == 1, baseline, other), 1))
+
+
 def monthly_means(month: NDArray[np.intp], values: Floats, baseline: Bools, months: int) -> MonthlyMeans:
     """`month` numbers each sample's month from 0."""
     month, values = month[baseline], values[baseline]

@@ -10,6 +10,7 @@ from scipy.special import expit
 from products.baseline.flagging import above
 from products.baseline.learners import fit_logistic
 from products.baseline.record import EVERY_SPECIES
+from products.baseline.skill import balanced_errors
 from products.baseline.weather import GROUPS, TIME_FEATURES
 from seafret.models.contest import MIN_BLOCKS, duel
 from seafret.models.scores import Bools
@@ -18,6 +19,7 @@ from seafret.science import Floats
 
 MIN_EXAMPLES_A_CLASS = 30
 MIN_MONTHS = 4
+SYNOPTIC_TIME = np.timedelta64(10, "D")
 
 
 class Fitted(NamedTuple):
@@ -88,13 +90,13 @@ def weather_flags(classifier: Classifier, weights: xr.Dataset, examples: xr.Data
 
 
 def beats_always_baseline(truth: Bools, flags: Bools, times: Times) -> bool:
-    """It must make fewer mistakes, and have skill beyond the noise between months, with the classes weighed alike."""
-    months = times.astype("datetime64[M]")
-    if np.unique(months).size < MIN_BLOCKS:
+    """It must make fewer mistakes, and show skill beyond the noise between spells of weather."""
+    spells = (times - times[0]) // SYNOPTIC_TIME
+    if np.unique(spells).size < MIN_BLOCKS:
         return False
-    balanced = np.where(truth, 1 / truth.mean(), 1 / (1 - truth.mean()))
-    skill = duel("always baseline", balanced * (flags != truth), balanced * ~truth, months)
-    return skill.won and bool((flags != truth).sum() < (~truth).sum())
+    labels = truth.astype(float)
+    own, theirs = (balanced_errors(labels, answers) for answers in (flags.astype(float), np.ones(truth.size)))
+    return duel("always baseline", own, theirs, spells).won and bool((flags != truth).sum() < (~truth).sum())
 
 
 def _enough(labels: Floats) -> bool:

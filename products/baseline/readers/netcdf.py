@@ -16,12 +16,19 @@ STAMP_WORDS = {"start": "start", "middle": "middle", "centre": "middle", "center
 
 
 def read_agage(file: RawFile) -> xr.Dataset:
-    """Read mole fractions with any pollution flags, or one of the archive's files of flags alone."""
     data = _opened(file)
-    if "mf" in data:
+    if "mf" not in data:
+        raise BadFileError("It has no variable 'mf'. If it holds flags alone, give it as labels.")
+    return _samples(file, data, "git_pollution_flag")
+
+
+def read_agage_flags(file: RawFile) -> xr.Dataset:
+    """Read the statistical flags of a GCWerks file, or one of the archive's files of flags alone."""
+    data = _opened(file)
+    if "git_pollution_flag" in data:
         return _samples(file, data, "git_pollution_flag")
     if "baseline" not in data:
-        raise BadFileError("It has neither 'mf' nor 'baseline', so it is no AGAGE or GCWerks file. Check the path.")
+        raise BadFileError("It holds no pollution flags. The archive keeps those in the folders baseline-flags/.")
     [gas] = wanted_gases(file, [Gas(conventional_name(data.attrs["species"]), data["baseline"].values)])
     # These files do not give the length of sampling. A label reaches the sample whose middle is nearest.
     return labels(data["time"].values, gas.values, [gas.name] * gas.values.size)

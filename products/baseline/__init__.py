@@ -49,6 +49,7 @@ PRODUCT = Product(
             # Noise takes a scarce gas a little below zero. Marks such as -1 and -999 lie further down.
             rules=(Rule("mole_fraction", -0.9, 1e9),),
             standardise=f"{READERS}.samples:without_flags",
+            check_notes="products.baseline.record:refuse_mixed_scales",
             partition="year",
         ),
         Input(

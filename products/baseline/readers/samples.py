@@ -9,7 +9,7 @@ import xarray as xr
 
 from products.baseline.record import SCALE_NOTE, UNITS_NOTE, UNKNOWN
 from products.baseline.settings import BaselineSettings, ObservationFiles
-from seafret.errors import BadFileError
+from seafret.errors import BadFileError, NothingWantedError
 from seafret.readers.file import RawFile
 from seafret.readers.times import Times
 from seafret.science import Floats
@@ -71,10 +71,11 @@ def wanted_gases(file: RawFile, gases: Sequence[Gas]) -> list[Gas]:
         return list(gases)
     if chosen := [gas._replace(name=listed[gas.name.casefold()]) for gas in gases if gas.name.casefold() in listed]:
         return chosen
-    raise BadFileError(
-        f"It holds {', '.join(gas.name for gas in gases)}, and none is in the series' species. "
-        "Add one there, or narrow the input's path."
-    )
+    held = {gas.name.casefold(): gas.name for gas in gases}
+    for name in listed:
+        if alike := [held[other] for other in held if _bare(other) == _bare(name)]:
+            raise BadFileError(f"It holds {alike[0]}, and the series' species has {listed[name]}. Spell them alike.")
+    raise NothingWantedError
 
 
 def mid_sample(file: RawFile, times: Times, stamp: str | None, seconds: float | Floats | None) -> Times:
@@ -124,3 +125,7 @@ def _configured(setting: str | Mapping[str, str], species: str) -> str:
     if isinstance(setting, str):
         return setting
     return next((value for name, value in setting.items() if name.casefold() == species.casefold()), UNKNOWN)
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name)

@@ -10,6 +10,9 @@ from products.baseline import PRODUCT
 from products.baseline.flagging import Source
 from products.baseline.record import labels_at
 from products.baseline.skill import mcc
+from products.baseline.weather import weather_features
+from seafret.periods import Window
+from seafret.pipeline.partitions import load_inputs
 from seafret.scheduler.demo import simulate_series
 from seafret.verify import verify
 from tests.products.baseline.test_readers import netcdf, read
@@ -118,6 +121,20 @@ def test_archive_file_is_fetched_by_url(tmp_path):
         project = Project(tmp_path).configure(table)
         project.run()
     assert project.record()["mole_fraction"].sel(species="HFC-134a", time="2020-01-01T12:10") == 118
+
+
+def test_era5_from_the_cds_reaches_the_features_over_the_date_line(cds, tmp_path):
+    write_table(tmp_path / "a.csv", "2020-05-20", "SF6 (ppt)")
+    table = '[baseline.smo]\nobservations = { path = "a.csv" }\nweather = { service = "era5" }'
+    project = Project(tmp_path).configure(table)
+    assert not project.run().quarantined
+    context = project.context()
+    weather = load_inputs(context, context.clean_indexes(), Window.of_period("2020"))["weather"].data
+    features = weather_features(weather, project.record()["time"].values, context.series.settings, "default")
+    assert np.isfinite(features).all()
+    np.testing.assert_allclose(features.sel(feature="u850_15"), 9, rtol=0.01)
+    np.testing.assert_allclose(features.sel(feature="path_850_east_48h"), -9 * 3.6 * 48, rtol=0.03)
+    assert "Copernicus" in project.record().attrs["acknowledgment"]
 
 
 def test_real_year_is_published_with_flags_like_agages(real_data, tmp_path):

@@ -11,10 +11,15 @@ from products.baseline import PRODUCT
 from products.baseline.readers.samples import conventional_name
 from products.baseline.record import labels_at, refuse_mixed_scales
 from products.baseline.settings import BaselineSettings, ObservationFiles
-from seafret.errors import BadFileError, SeafretError
+from seafret.errors import BadFileError, NothingWantedError, SeafretError
 from tests.support import raw_file
 
-GAGE = " TG90FEB   HED : 03/20/97\n DA TIME ABSDA F-11S F-11P N2O\n 1 112 1 250.1P 1.0 -99.9\n 30 5 1 9 9 9\n 2 5 1 249.0 1.0 307.0\n"
+GAGE = """ TG90FEB   HED : 03/20/97
+ DA TIME ABSDA F-11S F-11P N2O
+ 1 112 1 250.1P 1.0 -99.9
+ 30 5 1 9 9 9
+ 2 5 1 249.0 1.0 307.0
+"""
 GCWERKS = """Created: today
 site
 Scale: -- -- -- -- -- -- SIO-05 --
@@ -44,7 +49,8 @@ def netcdf(comment, **variables):
 
 def test_table_keeps_spelling_and_units_and_passes_over_text():
     data = read(
-        "Time;HFC-134a (pmol/mol);CH4 [ppb];CO;inlet;baseline\n02.01.2020 03:00;118,5;1900;;10m;1\n02.01.2020 04:00;119,5;n/a;90;10m;0\n"
+        "Time;HFC-134a (pmol/mol);CH4 [ppb];CO;inlet;baseline\n"
+        "02.01.2020 03:00;118,5;1900;;10m;1\n02.01.2020 04:00;119,5;n/a;90;10m;0\n"
     )
     assert data["species"].values.tolist() == ["HFC-134a", "CH4", "CO"]
     np.testing.assert_array_equal(data["mole_fraction"], [[118.5, 1900, np.nan], [119.5, np.nan, 90]])
@@ -65,7 +71,7 @@ def test_config_says_what_a_table_does_not():
         ("time,species,value\n2020-01-01,CO,1\n", "table", {}, "long form"),
         ("time,CO,CO\n2020-01-01,1,2\n", "table", {}, "more than one column of CO"),
         ("time,CO\n2020-01-01,1\n", "table", {"stamp": "start"}, "Set sampling_seconds"),
-        ("time,CO\n2020-01-01,1\n", "table", {"series": {"species": ["CH4"]}}, "none is in the series' species"),
+        ("time,CO\n2020-01-01,1\n", "table", {"series": {"species": ["C-O"]}}, "Spell them alike"),
         ("time,CO\n2020-01-01,1\n", "gcwerks", {}, "no header with 'yyyy'"),
         ("time,CO\n2020-01-01,1\n", "agage", {}, "not NetCDF"),
         (GAGE[:-8], "gage", {}, "Line 5 .* truncated"),
@@ -90,6 +96,11 @@ def test_bad_file_is_explained(content, file_format, keys, cause):
 )
 def test_netcdf_stamps_move_to_the_middle_once(comment, middle):
     assert stamps(read(netcdf(comment, mf=1.0, sampling_period=1200), "agage")) == [f"2020-01-01T{middle}"]
+
+
+def test_file_of_other_species_is_passed_over():
+    with pytest.raises(NothingWantedError):
+        read(GCWERKS, "gcwerks", series={"species": ["CH4"]})
 
 
 def test_gcwerks_text_drops_rejected_values():

@@ -67,7 +67,7 @@ def skill_in_2003() -> Iterator[Row]:
         flags = published[species].isel(species=0).sel(time="2003")
         table = flags[["mole_fraction", "baseline", "weather_baseline"]].reset_coords(drop=True).to_dataframe()
         table["label"] = labels_at(own, species, flags["time"].values)
-        table["record alone"] = published[f"{species} before the weather"]["baseline"][0].sel(time="2003")
+        table["record alone"] = published[f"{species} before the weather"]["baseline"][0].sel(time="2003").values
         values = own["mole_fraction"][:, 0].to_series()
         table["percentile"] = values <= values.rolling("30D").quantile(0.68)
         # Examples are one an hour, and samples of one hour share their weather.
@@ -168,17 +168,18 @@ def filter_speed() -> Row:
 
 def _published(data: Path) -> dict[str, xr.Dataset]:
     """Run a series for each species as a user would, and a second that has its model and no weather."""
-    tables, names = [], {}
+
+    def ads_files(years: str) -> str:
+        return f"{{ path = '{data}/agage/ads/*_200[{years}].dap.gz', format = 'ads' }}"
+
+    tables: list[str] = []
+    names: dict[str, str] = {}
     for number, species in enumerate(SPECIES):
-        common = (
-            f'latitude = {SITE.latitude}\nlongitude = {SITE.longitude}\nspecies = ["{species}"]\n'
-            f"observations = {{ path = '{data}/agage/ads/*_200[{{}}-3].dap.gz', format = 'ads' }}\n"
-        )
+        common = f'latitude = {SITE.latitude}\nlongitude = {SITE.longitude}\nspecies = ["{species}"]\n'
         tables += [
-            f"[baseline.s{number}]\n{common.replace('{}', '0')}train_until = {TRAIN_UNTIL}\n"
-            f"labels = {{ path = '{data}/agage/ads/*_200[1-3].dap.gz', format = 'ads' }}\n"
-            "weather = { path = 'pressure.nc' }\n",
-            f'[baseline.early{number}]\n{common.replace("{}", "2")}model_from = "baseline.s{number}"\n',
+            f"[baseline.s{number}]\n{common}train_until = {TRAIN_UNTIL}\nweather = {{ path = 'pressure.nc' }}\n"
+            f"observations = {ads_files('0-3')}\nlabels = {ads_files('1-3')}\n",
+            f"[baseline.early{number}]\n{common}model_from = 'baseline.s{number}'\nobservations = {ads_files('2-3')}\n",
         ]
         names |= {species: f"baseline.s{number}", f"{species} before the weather": f"baseline.early{number}"}
     with tempfile.TemporaryDirectory() as folder:
@@ -249,12 +250,9 @@ def _examples(science: Science, inputs: Inputs, years: Sequence[str]) -> xr.Data
 
 def _as_model(science: Science, weights: xr.Dataset, examples: xr.Dataset) -> Model:
     times = pd.DatetimeIndex(examples["time"].values)
-    card = Card.model_construct(
-        series=science.series.name,
-        method=science.series.settings.method,
-        first_example=times[0],
-        last_example=times[-1],
-    )
+    method = science.series.settings.method
+    known: dict[str, Any] = {"method": method, "first_example": times[0], "last_example": times[-1]}
+    card = Card.model_construct(series=science.series.name, **known)
     return Model(card, weights.merge(feature_ranges(examples)))
 
 

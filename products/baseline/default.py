@@ -91,6 +91,8 @@ class Joined:
     def predict(self, weights: xr.Dataset, examples: xr.Dataset) -> Floats:
         weather = weather_flags(Trajectories(), weights, examples)
         predictions = _predictions(weights, record_features(examples), weather.logits)
+        no_record = np.isnan(predictions[..., Output.BASELINE])
+        overrule(predictions, np.where(no_record, weather.flags, np.nan), weather.probabilities, Source.WEATHER)
         predictions[..., Output.WEATHER_BASELINE] = weather.flags
         predictions[..., Output.WEATHER_PROBABILITY] = weather.probabilities
         return predictions

@@ -27,7 +27,8 @@ FLAGS = {
     "baseline_source": (
         "what the recommended flag rests on",
         tuple(source.name.lower() for source in Source),
-        "record: the weather has not arrived, or no weather model has earned its place.",
+        "record: the weather has not arrived, or no weather model has earned its place. weather: the paper's method, "
+        "or too short a record.",
     ),
     "weather_baseline": (
         "baseline flag from the weather alone",
@@ -110,7 +111,7 @@ def published(
         data[name] = axis, [frozen.get(key, np.nan) if own else np.nan for key in data[axis].values]
     for name, note in (("species_units", UNITS_NOTE), ("calibration_scale", SCALE_NOTE)):
         attributes = {"long_name": f"{note}the species", "coverage_content_type": "referenceInformation"}
-        data.coords[name] = "species", [notes[note + gas] for gas in species], attributes
+        data[name] = "species", [notes[note + gas] for gas in species], attributes
     return _with_attributes(data, model.method)
 
 

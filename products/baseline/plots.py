@@ -26,7 +26,8 @@ def flagged_record(estimates: xr.Dataset) -> Figure:
     figure = Figure(figsize=(width, height))
     figure.subplots_adjust(0.8 / width, 0.8 / height, 1 - 0.2 / width, 1 - 0.7 / height, wspace=0.14, hspace=0.36)
     for place, index in enumerate(shown, 1):
-        _draw_species(figure.add_subplot(rows, columns, place), estimates.isel(species=index))
+        axes = figure.add_subplot(rows, columns, place, sharex=figure.axes[0] if figure.axes else None)
+        _draw_species(axes, estimates.isel(species=index))
     legend = figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="lower center", ncols=3, frameon=False)
     for line in legend.get_lines():
         line.set_markersize(8)

@@ -12,7 +12,8 @@ from seafret.science import Floats
 POLLUTED = 3.0
 POSSIBLY_POLLUTED = 2.0
 MAX_PASSES = 6
-MIN_SAMPLES = 5
+MIN_SAMPLES = 10
+"""Among fewer, one plume can be the median."""
 FITTED_SAMPLES_A_DAY = 12
 """More would change the median and sigma little, and cost their share of the time."""
 STIFFNESS = 0.05

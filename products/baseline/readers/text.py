@@ -16,6 +16,8 @@ from seafret.readers.numbers import Cells, as_cells, parse_numbers
 from seafret.readers.times import Times
 from seafret.science import Floats
 
+ADS_SAMPLING_SECONDS = 2400
+"""The files do not say. The AGAGE archive gives their stamps as the start of this much sampling."""
 GAGE_TITLE = re.compile(r"\s*(?P<station>[A-Z])G(?P<month>\d\d[A-Z]{3})")
 GAGE_UTC_OFFSETS = {"M": 0, "T": 10, "B": -4}
 """Mace Head, Tasmania and Barbados. GAGE kept local standard time."""
@@ -71,7 +73,7 @@ def _ads_year(file: RawFile) -> xr.Dataset:
         values, flags = _marked_values(cells[:, column])
         gases.append(Gas(names[column], np.where(values == 0, np.nan, values), units[column], scales[column], flags))
     times = _times(names, cells, ("YYYY", "MM", "DD", "hh", "min"))
-    return samples(file, mid_sample(file, times, "middle", None), gases, AGAGE_CREDIT)
+    return samples(file, mid_sample(file, times, "start", ADS_SAMPLING_SECONDS), gases, AGAGE_CREDIT)
 
 
 def _joined(years: Sequence[xr.Dataset]) -> xr.Dataset:

@@ -52,6 +52,7 @@ def test_without_labels_it_learns_from_its_own_flags_and_says_so(trained):
     record = trained.record()
     assert record.attrs["label_source"].startswith("statistical_baseline")
     assert record["weather_baseline"].notnull().all()
+    assert (record["baseline_source"].sel(time="2020-01-01") == Source.WEATHER).all()
     assert record["time"][(record["statistical_settled"] == 1).all("species")].max().dt.strftime("%F") == "2020-06-01"
 
 
@@ -110,7 +111,7 @@ def test_day_one_gives_flags_and_a_later_species_keeps_its_units(tmp_path):
     record = project.record()
     assert record["species_units"].to_series().to_dict() == {"CH4": "ppb", "SF6": "ppt"}
     assert record["weather_baseline"].isnull().all()
-    assert (record["baseline"].count("time") >= 36).all()
+    assert record["baseline"].count("time").values.tolist() == [32, 32]
     assert verify(project.context().store, conventions=True).faults == []
 
 

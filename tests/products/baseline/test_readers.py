@@ -181,6 +181,7 @@ def test_real_ads_record_has_its_known_counts(real_data):
     assert dict(data.sizes) == {"time": 14582, "species": 26}
     assert data["mole_fraction"].sel(species="HFC-134a").count() == 11382
     assert (data["baseline"] == 0).sum() == 46550
+    assert "2002-01-01T02:52:00" in stamps(data)
     assert data.attrs["calibration scale of CH2Cl2"] == "SIO-14"
 
 

@@ -46,7 +46,7 @@ def test_a_fit_reaches_sixty_days_and_no_further():
 
 def test_constant_record_is_baseline_and_a_few_samples_get_no_flag():
     assert (statistical_flags(np.arange(50.0), np.full(50, 3.3)) == 1).all()
-    assert np.isnan(statistical_flags(np.arange(4.0), np.arange(4.0))).all()
+    assert np.isnan(statistical_flags(np.arange(9.0), np.arange(9.0))).all()
 
 
 @given(st.integers(0, 99), st.floats(1e-3, 1e3), st.floats(0, 1e3))

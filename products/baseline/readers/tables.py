@@ -1,5 +1,6 @@
 """Plain tables of mole fractions and of labels, and InTEM's files."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,12 +12,15 @@ from products.baseline.readers.samples import Gas, mid_sample, samples
 from products.baseline.record import EVERY_SPECIES
 from seafret.errors import BadFileError
 from seafret.readers.file import RawFile
+from seafret.readers.numbers import as_cells, parse_numbers
 from seafret.readers.table import TIME_ALIASES, Column, read_table
 from seafret.readers.times import Times, full_year
 from seafret.science import Floats
 
 INTEM_BASELINE = (10, 19)
-LABEL_WORDS = {"1": 1, "true": 1, "0": 0, "false": 0, "": np.nan, "nan": np.nan, "na": np.nan, "n/a": np.nan}
+NUMBER = re.compile(r"[-+−]?[\d.,'\s]*\d[.,]?([eE][-+]?\d+)?")
+"""A column with no such cell holds remarks, flags or inlet names."""
+LABEL_WORDS = {"true": "1", "false": "0"}
 
 
 def read_observations(file: RawFile) -> xr.Dataset:
@@ -24,7 +28,7 @@ def read_observations(file: RawFile) -> xr.Dataset:
     table = read_table(file, ["time"])
     # A table may be its own labels, and a column with no header is a row number.
     others = [i for i, column in enumerate(table.columns) if column.name not in (*TIME_ALIASES, "baseline", "")]
-    numeric = [i for i in others if _holds_numbers(table.cells[:, i])]
+    numeric = [i for i in others if any(map(NUMBER.fullmatch, table.cells[:, i]))]
     if not numeric:
         raise BadFileError("It has no column of numbers beside the time. Give one column a species.")
     if table.has("species"):
@@ -38,11 +42,13 @@ def read_observations(file: RawFile) -> xr.Dataset:
 
 def read_labels(file: RawFile) -> xr.Dataset:
     table = read_table(file, ["time", "baseline"])
-    words = [text.casefold().removesuffix(".0").removesuffix(",0") for text in table.text("baseline")]
-    for line, word in zip(table.line_numbers, words, strict=True):
-        if word not in LABEL_WORDS:
-            raise BadFileError(f"Line {line}: '{word[:40]}' is no label. Write 1 for baseline and 0 for other air.")
-    flags = np.array([LABEL_WORDS[word] for word in words])
+    texts = table.text("baseline")
+    flags = parse_numbers(as_cells([LABEL_WORDS.get(text.casefold(), text) for text in texts]), file.source.decimal)
+    if (bad := np.flatnonzero(~np.isnan(flags) & ~np.isin(flags, (0, 1)))).size:
+        raise BadFileError(
+            f"Line {table.line_numbers[bad[0]]}: '{texts[bad[0]][:40]}' is no label. "
+            "Write 1 for baseline and 0 for other air."
+        )
     species = table.text("species") if table.has("species") else None
     return labels(mid_sample(file, table.times(), None, None), flags, species)
 
@@ -71,13 +77,6 @@ def times_from_parts(year: ArrayLike, month: ArrayLike, day: ArrayLike, hour: Ar
     parts = pd.DataFrame({"year": year, "month": month, "day": day, "hour": hour, "minute": minute})
     possible = parts["hour"].between(0, 24) & parts["minute"].between(0, 59)
     return pd.to_datetime(parts.where(possible), errors="coerce").to_numpy("datetime64[ns]")
-
-
-def _holds_numbers(cells: np.typing.NDArray[np.str_]) -> bool:
-    """Tell a species from a column of remarks, flags or inlet names."""
-    bare = np.strings.strip(cells[cells != ""], "+-−.,0123456789eE ")
-    digits = np.strings.strip(cells[cells != ""], "+-−.,eE ") != ""
-    return bool(((bare == "") & digits).any())
 
 
 def _species_name(file: RawFile, column: Column) -> str:

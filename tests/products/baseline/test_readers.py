@@ -57,6 +57,11 @@ def test_table_keeps_spelling_and_units_and_passes_over_text():
     assert [data.attrs[f"units of {name}"] for name in data["species"].values] == ["ppt", "ppb", "unknown"]
 
 
+@pytest.mark.parametrize("cell", ["1.9035E+03", "1 903.5", "1\u202f903.5", "+1903.5"])
+def test_no_spelling_of_numbers_loses_a_species(cell):
+    assert read(f"time,CO,CH4\n2020-01-01,90,{cell}\n")["mole_fraction"].values.tolist() == [[90, 1903.5]]
+
+
 def test_config_says_what_a_table_does_not():
     keys = {"units": "ppt", "scale": {"sf6": "SIO-05"}, "stamp": "start", "sampling_seconds": 1200}
     data = read("time,gas,other\n2020-01-01 12:00,10,1\n", columns={"SF6": "gas"}, series={"species": ["SF6"]}, **keys)
@@ -156,7 +161,7 @@ def test_intem_categories_ten_to_nineteen_are_baseline():
 
 
 def test_labels_reach_the_nearest_sample_and_a_species_own_come_first():
-    table = "time,baseline,species\n2020-01-01 00:00,1,\n2020-01-01 02:00,FALSE,\n2020-01-01 02:00,1.0,co\n"
+    table = "time,baseline,species\n2020-01-01 00:00,1,\n2020-01-01 02:00,FALSE,\n2020-01-01 02:00,1e0,co\n"
     times = np.datetime64("2020-01-01", "ns") + np.array([60, 61, 180, 181], "timedelta64[m]")
     labels = read(table, of="labels")
     np.testing.assert_array_equal(labels_at(labels, "CH4", times), [1, 0, 0, np.nan])

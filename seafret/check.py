@@ -60,5 +60,7 @@ def _try_source(context: Context, spec: Input, position: int) -> str:
     judge_readings(spec, [reading])
     if reading.failures:
         raise BadFileError(f"{sample.name} would be quarantined. {reading.failures[0].message}")
+    if reading.unwanted:
+        return f"{source.describe()}: {len(offers)} found. {sample.name} is passed over: {reading.unwanted}"
     covers = f" It covers {reading.period}." if reading.period else ""
     return f"{source.describe()}: {len(offers)} found, and {sample.name} passes.{covers}"

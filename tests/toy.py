@@ -23,13 +23,13 @@ from validation.rules import Rule
 
 
 def read_values(file):
+    if file.name.startswith("elsewhere"):
+        raise NothingWantedError("It is from another site.")
     table = read_table(file, ["time", "value"])
     return xr.Dataset({"value": ("time", table.numbers([table.index("value")])[:, 0])}, coords={"time": table.times()})
 
 
 def read_weather(file):
-    if file.name.startswith("elsewhere"):
-        raise NothingWantedError
     return read_grid(file)
 
 

@@ -76,7 +76,7 @@ def _judge(context: Context, spec: Input, index: CleanIndex, batch: Sequence[_En
     for name, position, revision, reading in batch:
         file = index.files.setdefault(name, JudgedFile())
         file.revisions = position + 1
-        file.masked = 0
+        file.masked, file.unwanted = 0, reading.unwanted
         if reading.screened and not reading.failures:
             file.masked = reading.screened.masked
             notes = {key: str(note) for key, note in reading.screened.data.attrs.items()}

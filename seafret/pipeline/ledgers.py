@@ -48,6 +48,7 @@ class JudgedFile(BaseModel):
     rejections: dict[int, Rejection] = {}
     """By the revision's position."""
     masked: int = 0
+    unwanted: str | None = None
 
     @property
     def quarantine(self) -> Rejection | None:

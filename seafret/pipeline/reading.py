@@ -22,10 +22,12 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Reading:
-    """What came of one file. With neither content nor failures, it held nothing for this series."""
+    """What came of one file."""
 
     screened: Screened | None
     failures: list[Failure]
+    unwanted: str | None = None
+    """Why a sound file holds nothing for this series."""
 
     @property
     def period(self) -> str | None:
@@ -42,8 +44,8 @@ def read_file(series: Series, spec: Input, name: str, data: bytes, fetched: date
     reader = resolve_name(spec.formats[source.format])
     try:
         dataset: xr.Dataset = reader(RawFile.unpacked(name, data, source, series.settings))
-    except NothingWantedError:
-        return Reading(None, [])
+    except NothingWantedError as error:
+        return Reading(None, [], unwanted=str(error))
     except BadFileError as error:
         return Reading(None, [Failure("readable", str(error))])
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:

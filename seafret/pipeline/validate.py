@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from seafret.errors import SeafretError
 from seafret.fingerprint import fingerprint
 from seafret.pipeline.context import Context
 from seafret.pipeline.ledgers import Arrivals, CleanIndex, JudgedFile, Rejection
@@ -24,6 +25,7 @@ def validate(context: Context, input_name: str) -> Validated:
         arrivals = context.arrivals(input_name)
         index, work = _plan(old, arrivals, _recipe(context, input_name, old))
         if not work:
+            _require_something(context, input_name, index)
             return Validated()
 
         from seafret.pipeline.cleaning import clean
@@ -36,6 +38,7 @@ def validate(context: Context, input_name: str) -> Validated:
             store.delete(unused)
         if won:
             break
+    _require_something(context, input_name, index)
     before = {(name, rejection.checksum) for name, rejection in old.quarantined().items()}
     return Validated(
         judged=len(work),
@@ -46,6 +49,14 @@ def validate(context: Context, input_name: str) -> Validated:
             if (name, rejection.checksum) not in before and name not in index.excluded
         },
     )
+
+
+def _require_something(context: Context, input_name: str, index: CleanIndex) -> None:
+    """Files that are all sound but all unwanted point to a mistake in the config."""
+    reasons = {name: file.unwanted for name, file in index.files.items()}
+    if reasons and all(reasons.values()) and not index.partitions and context.series.product.input(input_name).required:
+        name, reason = next(iter(reasons.items()))
+        raise SeafretError(f"No file of {input_name} holds anything for this series. {name}: {reason}")
 
 
 def _recipe(context: Context, input_name: str, index: CleanIndex) -> str:

@@ -87,8 +87,9 @@ def test_output_that_fails_its_suite_is_not_published(project, published_before)
     assert project.try_run().errors
 
 
-def test_sound_file_with_nothing_for_the_series_is_no_fault(project):
+def test_sound_file_with_nothing_for_the_series_is_a_fault_only_if_all_are(project):
+    write_values(project.folder / "signal/elsewhere.csv", "2024-01-10", "2024-01-10", 9)
+    assert "elsewhere.csv: It is from another site" in str(project.try_run().errors[0])
     write_values(project.folder / "signal/a.csv", "2024-01-10", "2024-01-10", 5)
-    (project.folder / "elsewhere.nc").write_text("anything")
-    outcome = project.extend('weather = { path = "elsewhere.nc" }').run()
-    assert (outcome.validated["weather"].judged, outcome.quarantined) == (1, False)
+    assert not project.run().quarantined
+    assert project.record()["estimate"].item() == 5

@@ -66,12 +66,12 @@ class FetchOperator(InputOperator):
         from seafret.pipeline.fetch import fetch
 
         fetched = fetch(context, self.input_name)
-        self.log.info("New or changed files: %d. Requests queued: %d.", fetched.new, len(fetched.queued))
+        self.log.info("New or changed files: %d. Requests queued: %d.", len(fetched.new), len(fetched.queued))
         fetched.raise_failures()
         if fetched.queued:
             jobs = [waiting.job for waiting in fetched.queued if waiting.job]
             self.defer(trigger=CdsQueueTrigger(jobs, fetched.retry_after), method_name="resume")
-        return fetched.new
+        return len(fetched.new)
 
     def resume(self, context: TaskContext, event: object = None) -> object:
         return self.execute(context)

@@ -8,7 +8,7 @@ from seafret.config import Config
 from seafret.errors import BadFileError, SeafretError
 from seafret.pipeline.context import Context
 from seafret.product import Input
-from seafret.sources.base import FetchError, qualified_name
+from seafret.sources.base import FetchError, QueuedError, Source
 from seafret.store import open_store
 from seafret.store.base import Store
 from seafret.store.format import check_format, probe_conditional_writes
@@ -26,13 +26,15 @@ def check(config: Config) -> Iterator[Finding]:
     for series in config.series.values():
         context = Context(series, store, config.publisher)
         for spec in series.inputs:
-            for position in range(len(series.sources[spec.name])):
-                yield _finding(f"{series.name} {spec.name}", partial(_try_source, context, spec, position))
+            for source in series.sources[spec.name]:
+                yield _finding(f"{series.name} {spec.name}", partial(_try_source, context, spec, source))
 
 
 def _finding(subject: str, attempt: Callable[[], str]) -> Finding:
     try:
         return Finding(subject, True, attempt())
+    except QueuedError:
+        return Finding(subject, False, "The provider is too busy to answer. Check again in a few minutes.")
     except SeafretError as error:
         return Finding(subject, False, str(error))
 
@@ -43,10 +45,9 @@ def _try_store(store: Store) -> str:
     return f"{store.location} can be written, and honours conditional writes."
 
 
-def _try_source(context: Context, spec: Input, position: int) -> str:
+def _try_source(context: Context, spec: Input, source: Source) -> str:
     from seafret.pipeline.reading import judge_readings, read_file
 
-    source = context.series.sources[spec.name][position]
     if (access := source.check_access()) is not None:
         return access
     offers = source.offers(context.demand(spec.name))
@@ -56,7 +57,7 @@ def _try_source(context: Context, spec: Input, position: int) -> str:
     sample = offers[0]
     if (data := sample.fetch()) is None:
         return f"{source.describe()} answers, but has no data for {sample.name}."
-    reading = read_file(context.series, spec, qualified_name(position, sample.name), data, context.now)
+    reading = read_file(context.series, spec, sample.name, data, source.reading_settings(), context.now)
     judge_readings(spec, [reading])
     if reading.failures:
         raise BadFileError(f"{sample.name} would be quarantined. {reading.failures[0].message}")

@@ -13,11 +13,10 @@ import xarray as xr
 from seafret.catalogue import series_folders
 from seafret.errors import SeafretError, UsageError, suggest
 from seafret.manifest import Manifest, Version
-from seafret.metadata import encoded, time_coverage
+from seafret.metadata import encoded, publisher_attributes, time_coverage
 from seafret.netcdf import from_netcdf, to_netcdf
 from seafret.periods import Window, days_between
 from seafret.store.base import Store
-from seafret.store.format import check_format
 from seafret.store.layout import SeriesKeys
 
 PER_VERSION_ATTRIBUTES = ("period", "product_version", "fingerprint", "validation")
@@ -25,7 +24,6 @@ PER_VERSION_ATTRIBUTES = ("period", "product_version", "fingerprint", "validatio
 
 def read_series(store: Store, name: str, window: Window | None = None, as_of: datetime | None = None) -> xr.Dataset:
     """Return a window on the station's clock, or the whole record, as it stood at `as_of`."""
-    check_format(store)
     keys = SeriesKeys(name)
     manifest = Manifest.load(store, keys.manifest)
     if not manifest.periods:
@@ -114,12 +112,16 @@ def _merged_attributes(
     attributes = {key: value for key, value in parts[-1].attrs.items() if key not in PER_VERSION_ATTRIBUTES}
     for key in ("input_files", "acknowledgment", "history"):
         attributes[key] = "\n".join(dict.fromkeys(line for part in parts for line in part.attrs[key].split("\n")))
-    return attributes | {
-        "id": manifest.series,
-        "versions": versions,
-        "status": "final" if all(v.status == "final" for v in chosen.values()) else "provisional",
-        "citation": f"{citation} https://doi.org/{publisher.doi}" if publisher.doi else citation,
-    }
+    return (
+        attributes
+        | publisher_attributes(publisher)
+        | {
+            "id": manifest.series,
+            "versions": versions,
+            "status": "final" if all(v.status == "final" for v in chosen.values()) else "provisional",
+            "citation": f"{citation} https://doi.org/{publisher.doi}" if publisher.doi else citation,
+        }
+    )
 
 
 def _as_table(dataset: xr.Dataset) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from seafret.errors import UsageError, suggest
 from seafret.periods import Reach
 from seafret.product import Input, Product, registered_products
 from seafret.settings import Publisher, SeriesSettings, Table
-from seafret.sources.base import Source, source_position
+from seafret.sources.base import Source
 from seafret.sources.paths import resolve_location
 
 # A site's name becomes part of object keys, links and DAG ids.
@@ -47,11 +47,6 @@ class Series:
 
     def has_every_day(self, input_name: str) -> bool:
         return any(source.has_every_day(self.settings) for source in self.sources[input_name])
-
-    def source_of(self, input_name: str, file_name: str) -> Source | None:
-        """Return the source that a file came from, unless it has left the config."""
-        sources = enumerate(self.sources[input_name])
-        return next((source for position, source in sources if source_position(file_name) == position), None)
 
     @property
     def reach(self) -> Reach:
@@ -129,7 +124,12 @@ def _series(product: Product, site: str, table: object, folder: Path) -> Series:
     first = product.inputs[0].name
     if any(source.follows_first_input for source in sources[first]):
         raise UsageError(f"{where} {first}: say from when to fetch it, with start = 2020-01-01.")
-    return Series(product, site, _validated(product.settings, values, where), sources)
+    settings = _validated(product.settings, values, where)
+    labels = [spec.name for spec in product.inputs if spec.labels]
+    can_learn = product.learns_without_labels or settings.model_from or sources.keys() & labels
+    if settings.method == "paper" and not can_learn:
+        raise UsageError(f'{where}: method = "paper" learns from {" or ".join(labels)}. Add them, or leave it out.')
+    return Series(product, site, settings, sources)
 
 
 def _with_lender(series: Series, every_series: Sequence[Series]) -> Series:
@@ -161,7 +161,7 @@ def _source(spec: Input, value: object, where: str, folder: Path) -> Source:
 
 def _as_table(value: object, where: str) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise UsageError(f'{where} must be a table, such as {{ path = "data/*.csv" }}, not {value!r}.')
+        raise UsageError(f'{where} must be a table, such as {{ path = "data/*.csv" }}.')
     return value
 
 

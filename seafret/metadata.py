@@ -134,10 +134,12 @@ def version_attributes(name: str, period: str, number: int, publisher: Publisher
         "product_version": f"v{number}",
         "date_created": stamp,
         "history": f"{stamp} published by Seafret {__version__}",
-        "institution": publisher.institution,
-        "license": publisher.licence,
-        "doi": publisher.doi,
     }
+    return attributes | publisher_attributes(publisher)
+
+
+def publisher_attributes(publisher: Publisher) -> dict[str, str]:
+    attributes = {"institution": publisher.institution, "license": publisher.licence, "doi": publisher.doi}
     for role in ("creator", "publisher"):
         attributes |= {
             f"{role}_name": publisher.creator,

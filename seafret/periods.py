@@ -56,7 +56,8 @@ class Window:
 
 def days_between(first: date | None, last: date | None) -> Window:
     """Return the window of an inclusive range of days, either end of which may be open."""
-    return Window.of_days(first or date(1700, 1, 1), last or date(2200, 1, 1))
+    earliest, latest = date(1700, 1, 1), date(2200, 1, 1)  # Times in nanoseconds reach little further.
+    return Window.of_days(*(min(max(day, earliest), latest) for day in (first or earliest, last or latest)))
 
 
 def period_of(day: str, length: PeriodLength) -> str:

@@ -34,7 +34,8 @@ def run(
 ) -> None:
     """Fetch, validate, train and publish, without Airflow.
 
-    --from and --to limit publication to the periods that they touch, and ask services for those days again.
+    --from and --to limit publication to the periods that they touch, and fetch those days again from
+    services that may revise them unannounced.
     """
     from seafret.pipeline.run import run_series
 

@@ -59,7 +59,8 @@ def _batches(
             reading = Reading(None, [Failure("excluded", f"It was taken out by hand: {index.excluded[name]}")])
         else:
             data = retrieve(context.store, revision.checksum)
-            reading = read_file(context.series, spec, name, data, revision.fetched)
+            reading = read_file(context.series, spec, name, data, arrivals.files[name].reading, revision.fetched)
+        index.files.setdefault(name, JudgedFile()).reading = arrivals.files[name].reading
         batch.append(_Entry(name, position, revision, reading))
         size += reading.screened.data.nbytes if reading.screened else 0
         if len(batch) == MAX_FILES or size > MAX_BATCH_BYTES:
@@ -74,7 +75,7 @@ def _judge(context: Context, spec: Input, index: CleanIndex, batch: Sequence[_En
     standardise = resolve_name(spec.standardise) if spec.standardise else lambda data: data
     pieces = []
     for name, position, revision, reading in batch:
-        file = index.files.setdefault(name, JudgedFile())
+        file = index.files[name]
         file.revisions = position + 1
         file.masked, file.unwanted = 0, reading.unwanted
         if reading.screened and not reading.failures:

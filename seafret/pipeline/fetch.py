@@ -1,12 +1,14 @@
 """Bring an input's new and changed files into the raw archive."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from seafret.periods import Window
 from seafret.pipeline.context import Context
 from seafret.pipeline.ledgers import Arrivals, ArrivedFile, Revision
-from seafret.sources.base import FetchError, Offer, QueuedError, UnavailableError, qualified_name
+from seafret.sources.base import FetchError, Offer, QueuedError, Source, UnavailableError, qualified_name
 from seafret.store.archive import Part, archive
 from seafret.store.documents import Document
 from seafret.store.layout import request_key
@@ -20,6 +22,9 @@ MAX_QUEUED = 8
 FILES_A_COMMIT = 1000
 
 
+Arrived = list[tuple[Offer, Part]]
+
+
 class SharedReply(Document):
     """The last reply to a service request, for any series that makes the same one."""
 
@@ -29,7 +34,7 @@ class SharedReply(Document):
 
 @dataclass
 class Fetched:
-    new: int = 0
+    new: set[str] = field(default_factory=set)
     queued: list[QueuedError] = field(default_factory=list)
     failures: list[FetchError] = field(default_factory=list)
 
@@ -49,24 +54,43 @@ def fetch(context: Context, input_name: str, again: Window | None = None) -> Fet
     key = context.keys.arrivals(input_name)
     arrivals, tag = Arrivals.load_tagged(context.store, key)
     result, known = Fetched(), arrivals.files
-    for position, source in enumerate(context.series.sources[input_name]):
-        try:
-            offers = source.offers(context.demand(input_name))
-        except FetchError as error:
-            result.failures.append(error)
-            continue
-        if not offers and not source.follows_first_input:
-            message = f"No file matches {source.describe()}. Check the settings of {input_name}."
-            if context.series.product.input(input_name).required and not known:
-                result.failures.append(FetchError(message))
-            else:
-                log.warning("%s: %s", context.series.name, message)
-        named = [replace(offer, name=qualified_name(position, offer.name)) for offer in offers]
-        due = [o for o in named if _forced(o, again) or o.name not in known or known[o.name].stamp != o.stamp]
-        _fetch_offers(context, input_name, due, known, again, result)
+    offered = _list_offers(context, input_name, result, first_time=not known)
+    readings = {offer.name: source.reading_settings() for source, offers in offered for offer in offers}
+    listed_all = not result.failures
+
+    def record(arrived: Arrived) -> None:
+        def change(latest: Arrivals) -> None:
+            result.new |= _enter(latest, arrived, readings, context.now, follow_renames=listed_all)
+
+        if arrived or any(name in known and known[name].reading != found for name, found in readings.items()):
+            Arrivals.update(context.store, key, change)
+
+    for _, offers in offered:
+        due = [o for o in offers if _forced(o, again) or o.name not in known or known[o.name].stamp != o.stamp]
+        for arrived in _fetch_offers(context, context.track(due, f"Fetching {input_name}"), known, again, result):
+            record(arrived)
     if tag is None:
         context.store.create(key, Arrivals().encoded())  # Tells an input with no files from one not yet tried.
     return result
+
+
+def _list_offers(
+    context: Context, input_name: str, result: Fetched, *, first_time: bool
+) -> list[tuple[Source, list[Offer]]]:
+    required, offered = context.series.product.input(input_name).required, []
+    for position, source in enumerate(context.series.sources[input_name]):
+        try:
+            offers = source.offers(context.demand(input_name))
+            if not offers and first_time and not source.follows_first_input:
+                raise UnavailableError(f"No file matches {source.describe()}. Check the settings of {input_name}.")
+        except FetchError as error:
+            if required or not isinstance(error, UnavailableError):
+                result.failures.append(error)
+            else:
+                log.warning("%s: %s", context.series.name, error)
+            continue
+        offered.append((source, [replace(offer, name=qualified_name(position, offer.name)) for offer in offers]))
+    return offered
 
 
 def _forced(offer: Offer, again: Window | None) -> bool:
@@ -74,16 +98,11 @@ def _forced(offer: Offer, again: Window | None) -> bool:
 
 
 def _fetch_offers(
-    context: Context,
-    input_name: str,
-    offers: list[Offer],
-    known: dict[str, ArrivedFile],
-    again: Window | None,
-    result: Fetched,
-) -> None:
-    arrived: list[tuple[Offer, Part]] = []
+    context: Context, offers: Iterable[Offer], known: dict[str, ArrivedFile], again: Window | None, result: Fetched
+) -> Iterator[Arrived]:
+    arrived: Arrived = []
     failures_in_a_row = 0
-    for offer in context.track(offers, f"Fetching {input_name}"):
+    for offer in offers:
         last = known[offer.name].revisions[-1] if offer.name in known else None
         previous = Part(checksum=last.checksum, size=last.size) if last else None
         try:
@@ -98,9 +117,9 @@ def _fetch_offers(
         if failures_in_a_row == MAX_FAILURES_IN_A_ROW or len(result.queued) >= MAX_QUEUED or result.retry_after:
             break
         if len(arrived) == FILES_A_COMMIT:
-            result.new += _record(context, input_name, arrived)
+            yield arrived
             arrived = []
-    result.new += _record(context, input_name, arrived)
+    yield arrived
 
 
 def _obtain(context: Context, offer: Offer, previous: Part | None, forced: bool) -> Part | None:
@@ -116,17 +135,21 @@ def _obtain(context: Context, offer: Offer, previous: Part | None, forced: bool)
     return content
 
 
-def _record(context: Context, input_name: str, arrived: list[tuple[Offer, Part]]) -> int:
-    new = set()
-
-    def add(arrivals: Arrivals) -> None:
-        for offer, content in arrived:
-            file = arrivals.files.setdefault(offer.name, ArrivedFile())
-            file.stamp = offer.stamp
-            if not file.revisions or file.revisions[-1].checksum != content.checksum:
-                file.revisions.append(Revision(checksum=content.checksum, size=content.size, fetched=context.now))
-                new.add(offer.name)
-
-    if arrived:
-        Arrivals.update(context.store, context.keys.arrivals(input_name), add)
-    return len(new)
+def _enter(
+    arrivals: Arrivals, arrived: Arrived, readings: dict[str, dict[str, object]], now: datetime, *, follow_renames: bool
+) -> set[str]:
+    """Enter what has arrived, and return the names with a new revision."""
+    files, new = arrivals.files, set()
+    vanished = {file.revisions[-1].checksum: name for name, file in files.items() if name not in readings}
+    for offer, content in arrived:
+        # A renamed or moved file keeps its history. Left behind, its old rows could outrank its revisions.
+        if follow_renames and offer.name not in files and content.checksum in vanished:
+            files[offer.name] = files.pop(vanished.pop(content.checksum))
+        file = files.setdefault(offer.name, ArrivedFile())
+        file.stamp = offer.stamp
+        if not file.revisions or file.revisions[-1].checksum != content.checksum:
+            file.revisions.append(Revision(checksum=content.checksum, size=content.size, fetched=now))
+            new.add(offer.name)
+    for name in files.keys() & readings.keys():
+        files[name].reading = readings[name]
+    return new

@@ -1,6 +1,7 @@
 """An input's two records: what has arrived, and what the gate made of it."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -17,6 +18,8 @@ class Revision(Part):
 
 class ArrivedFile(BaseModel):
     stamp: str | None = None
+    reading: dict[str, Any] = {}
+    """Its source's reading settings when it was last offered. A file that has vanished keeps them."""
     revisions: list[Revision] = []
 
 
@@ -45,6 +48,7 @@ class Rejection(BaseModel):
 class JudgedFile(BaseModel):
     revisions: int = 0
     """How many of the file's revisions have been judged."""
+    reading: dict[str, Any] = {}
     rejections: dict[int, Rejection] = {}
     """By the revision's position."""
     masked: int = 0

@@ -1,7 +1,7 @@
 """Read raw files with an input's reader, and ask the gate about them."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pkgutil import resolve_name
@@ -18,6 +18,8 @@ from validation.rules import Failure
 from validation.runner import Report
 
 log = logging.getLogger(__name__)
+
+MAX_ROWS_A_TIME = 10
 
 
 @dataclass
@@ -37,10 +39,10 @@ class Reading:
         return " to ".join(np.datetime_as_string([times.min(), times.max()], "m")) + " UTC"
 
 
-def read_file(series: Series, spec: Input, name: str, data: bytes, fetched: datetime) -> Reading:
-    source = series.source_of(spec.name, name)
-    if source is None:
-        return Reading(None, [Failure("readable", "Its source has left the config. List it again to use the file.")])
+def read_file(
+    series: Series, spec: Input, name: str, data: bytes, reading_settings: Mapping[str, object], fetched: datetime
+) -> Reading:
+    source = spec.path_source.model_validate({"path": "archive", **reading_settings})
     reader = resolve_name(spec.formats[source.format])
     try:
         dataset: xr.Dataset = reader(RawFile.unpacked(name, data, source, series.settings))
@@ -55,6 +57,13 @@ def read_file(series: Series, spec: Input, name: str, data: bytes, fetched: date
         return Reading(None, [Failure("readable", message)])
     if "time" in dataset.dims:
         dataset = dataset.isel(time=~np.isnat(dataset["time"].values)).transpose("time", ...)
+        rows, distinct = dataset.sizes["time"], np.unique(dataset["time"].values).size
+        if not spec.row_keys and rows > MAX_ROWS_A_TIME * distinct:
+            message = (
+                f"Its {rows} rows have only {distinct} different times, so the time of day was not found. "
+                'Set the input\'s format, or name that column with columns = { time = "your header" }.'
+            )
+            return Reading(None, [Failure("readable", message)])
     return Reading(screen(dataset, spec.rules, np.datetime64(fetched.replace(tzinfo=None))), [])
 
 

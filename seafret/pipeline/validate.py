@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from seafret.errors import SeafretError
 from seafret.fingerprint import fingerprint
 from seafret.pipeline.context import Context
-from seafret.pipeline.ledgers import Arrivals, CleanIndex, JudgedFile, Rejection
+from seafret.pipeline.ledgers import Arrivals, CleanIndex, Rejection
 from seafret.store.documents import attempts
 from validation.rules import SUITE_VERSION
 
@@ -61,25 +61,24 @@ def _require_something(context: Context, input_name: str, index: CleanIndex) -> 
 
 def _recipe(context: Context, input_name: str, index: CleanIndex) -> str:
     spec = context.series.product.input(input_name)
-    reading = [source.reading_settings() for source in context.series.sources[input_name]]
     settings = context.series.settings.model_dump(
         mode="json", include={"utc_offset", *spec.reader_settings}, exclude_defaults=True
     )
-    return fingerprint(spec.version, SUITE_VERSION, spec.rules, reading, settings, index.excluded)
+    return fingerprint(spec.version, SUITE_VERSION, spec.rules, settings, index.excluded)
 
 
 def _plan(old: CleanIndex, arrivals: Arrivals, recipe: str) -> tuple[CleanIndex, list[tuple[str, int]]]:
     """Return the index to build on, and the revisions to judge."""
     work = old.unjudged(arrivals)
-    if old.recipe == recipe:
+    judged = {name: file for name, file in old.files.items() if name in arrivals.files}
+    read_alike = all(file.reading == arrivals.files[name].reading for name, file in judged.items())
+    if old.recipe == recipe and read_alike and len(judged) == len(old.files):
         return old.model_copy(deep=bool(work)), work
-    # Revisions that later ones have wholly replaced need no second reading.
-    in_use = {(origin.name, origin.checksum) for origin in old.origins()}
-    for name, file in old.files.items():
-        work += [
-            (name, position)
-            for position, revision in enumerate(arrivals.files[name].revisions[: file.revisions])
-            if position in file.rejections or position == file.revisions - 1 or (name, revision.checksum) in in_use
-        ]
-    files = {name: JudgedFile() for name in old.files}
-    return CleanIndex(recipe=recipe, files=files, excluded=old.excluded), sorted(work)
+    # Revisions that later ones have wholly replaced need no second reading. Nor does the past of a
+    # file that a person took out: it comes back as it is now.
+    in_use = {origin.checksum for origin in old.origins()}
+    for name, file in judged.items():
+        for position, revision in enumerate(arrivals.files[name].revisions[: file.revisions]):
+            matters = name not in old.excluded and (position in file.rejections or revision.checksum in in_use)
+            work += [(name, position)] if matters or position == file.revisions - 1 else []
+    return CleanIndex(recipe=recipe, excluded=old.excluded), sorted(work)

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from seafret.catalogue import ITEM, stac_item
-from seafret.fingerprint import checksum, values_fingerprint
+from seafret.fingerprint import checksum, fingerprint, values_fingerprint
 from seafret.manifest import About, Asset, Version
 from seafret.metadata import encoded, version_attributes
 from seafret.netcdf import from_netcdf, to_netcdf
@@ -21,7 +21,7 @@ def write_version(
 ) -> Version | None:
     """Return the new version, or None where values and status equal the current one's."""
     estimates = from_netcdf(files[ESTIMATES]).assign_attrs(fingerprint=job.fingerprint)
-    values = values_fingerprint(estimates)
+    values = fingerprint(values_fingerprint(estimates), estimates.attrs["simulated"])
     previous = history[-1] if history else None
     if previous and (previous.values, previous.status) == (values, job.status):
         return None

@@ -21,8 +21,13 @@ MAX_TITLE_LINES = 200
 SEPARATORS = ("\t", ";", ",", "|", " ")
 ROWS_A_BATCH = 5000
 TIME_ALIASES = ("time", "datetime", "date_time", "date/time", "timestamp", "date")
-HEADER = re.compile(r"(?P<name>.+?)\s*(?:[(\[](?P<unit>.*)[)\]]|[ _](?P<zone>utc|gmt))?", re.IGNORECASE)
-UTC_UNIT = re.compile(r"(?:utc|gmt)\s*(?P<hours>[+-]\d{1,2})?(?::(?P<minutes>\d\d))?", re.IGNORECASE)
+HEADER = re.compile(
+    r"(?P<name>.+?)\s*(?:[(\[](?P<unit>.*)[)\]]|[ _](?P<zone>(?:utc|gmt)(?:[+-][\d:.]+)?))?", re.IGNORECASE
+)
+UTC_UNIT = re.compile(
+    r"(?:\b(?:utc|gmt|ut)|^z)\s*(?P<hours>[+-]\d\d?(?:\.\d+)?)?(?::(?P<minutes>\d\d))?$", re.IGNORECASE
+)
+NAMED_ZONE = re.compile(r"(?!LS?T$)[A-Z]{2,3}T|[A-Z]\w+/[A-Z][a-z]\w+")
 
 
 @dataclass(frozen=True)
@@ -73,16 +78,25 @@ class PlainTable:
         stamps = self.text(name)
         if name != "date" and self.has("date") and all(re.match(r"\d\d?:", stamp) for stamp in stamps[:1]):
             stamps = [f"{day} {clock}" for day, clock in zip(self.text("date"), stamps, strict=True)]
-        offset = self.file.clock_offset
-        if zone := UTC_UNIT.fullmatch(self.columns[self.index(name)].unit):
-            hours = zone["hours"] or "+0"
-            offset = timedelta(hours=int(hours), minutes=int(hours[0] + (zone["minutes"] or "0")))
+        offset = self._clock_offset([column for column in self.columns if column.name in (name, "date")])
         with self._naming_lines():
             return parse_times(stamps, offset, self._orders(orders))
 
     def dates(self, name: str) -> Times:
         with self._naming_lines():
             return parse_dates(self.text(name), self._orders(ALL_ORDERS))
+
+    def _clock_offset(self, columns: Sequence[Column]) -> timedelta:
+        for column in columns:
+            if zone := UTC_UNIT.search(column.unit):
+                hours = zone["hours"] or "+0"
+                return timedelta(hours=float(hours), minutes=int(hours[0] + (zone["minutes"] or "0")))
+            if NAMED_ZONE.fullmatch(column.unit):
+                raise BadFileError(
+                    f"The zone in the header '{column.header}' does not say how far it is from UTC. "
+                    "Write it like (UTC-5), or leave it out to use utc_offset."
+                )
+        return self.file.clock_offset
 
     def _orders(self, orders: Sequence[DateOrder]) -> Sequence[DateOrder]:
         return [self.file.source.date_order] if self.file.source.date_order else orders
@@ -146,10 +160,11 @@ def _find_header(
                 candidates.append((start, separator, columns))
     if not candidates:
         first = next(line for line in [*lines, "?"] if line.strip())
+        mapped = "".join(f" `columns` takes the header '{theirs}' for '{ours}'." for theirs, ours in renames.items())
         raise BadFileError(
             f"No header with {' and '.join(map(repr, required))} was found; the file starts with "
             f"{first[:50]!r}. Set the input's format, or map its headers with "
-            f'columns = {{ {required[0]} = "your header" }}. Text must be saved as UTF-8.'
+            f'columns = {{ {required[0]} = "your header" }}. Text must be saved as UTF-8.{mapped}'
         )
     # A title can hold the same words. Blanks split any line, so they are the last resort.
     return max(candidates, key=lambda found: (found[1] != " " and len(found[2]) > 1, len(found[2]), found[0] * -1))

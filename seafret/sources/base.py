@@ -1,6 +1,5 @@
 """What every source of files has in common."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -125,11 +124,6 @@ class Source(Table):
 def qualified_name(position: int, name: str) -> str:
     """Keep the files of an input's several sources apart. The tilde sorts last, so a later source wins."""
     return f"~{position + 1:02}/{name}" if position else name
-
-
-def source_position(qualified: str) -> int:
-    found = re.match(r"~(\d\d)/", qualified)
-    return int(found[1]) - 1 if found else 0
 
 
 def refuse_oversize(name: str, size: int) -> None:

@@ -18,17 +18,13 @@ from ecmwf.datastores.processing import LinkError, ProcessingFailedError
 from seafret.fingerprint import fingerprint
 from seafret.sources import web
 from seafret.sources.base import FetchError, QueuedError
+from seafret.sources.jobs import QueuedJob
 from seafret.store.base import Store
-from seafret.store.documents import Document
 from seafret.store.layout import job_key
 
 DEFAULT_URL = "https://cds.climate.copernicus.eu/api"
 WAITING = ("accepted", "running")
 DEFAULT_RETRY_AFTER = 60
-
-
-class QueuedJob(Document):
-    id: str | None = None
 
 
 def retrieve(store: Store, dataset: str, request: Mapping[str, object]) -> bytes:
@@ -39,7 +35,7 @@ def retrieve(store: Store, dataset: str, request: Mapping[str, object]) -> bytes
     with _explained(dataset):
         if job is None:
             job = client.submit(dataset, dict(request)).request_id
-            store.put(key, QueuedJob(id=job).encoded())
+            store.put(key, QueuedJob(id=job, dataset=dataset, request=dict(request)).encoded())
         remote = _remote(client, job)
         try:
             if not remote.results_ready:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
+from itertools import product
 from typing import Any, ClassVar
 
 from seafret.fingerprint import fingerprint
 from seafret.geography import Box
 from seafret.periods import DAY, Window
 from seafret.sources.base import Demand, Offer, Source
+from seafret.sources.jobs import QueuedJob, queued_jobs
 from seafret.store.base import Store
 
 FIRST_DAY = date(1940, 1, 1)
@@ -85,7 +87,7 @@ class Era5(Source):
     def offers(self, demand: Demand) -> list[Offer]:
         fields, today = self.fields(demand.settings), demand.now.date()
         wanted = _wanted_months(demand, today) if fields.monthly else _wanted_days(demand, today)
-        offers = []
+        offers, jobs = [], queued_jobs(demand.store)
         for dataset, request in fields.requests():
             folder = f"{dataset.removeprefix('reanalysis-')}-{fingerprint(request)[:6]}/"
             held = _held(demand, folder, len(request["time"]), monthly=fields.monthly)
@@ -93,7 +95,11 @@ class Era5(Source):
                 day for day in wanted if day not in held or (not held[day] and today >= _month_end(day) + FINAL_DELAY)
             ]
             fields_a_day = len(request["variable"]) * len(request["time"]) * len(request.get("pressure_level", [0]))
-            for days in _batches(due, max(MAX_FIELDS // fields_a_day, 1), by_year=fields.monthly):
+            # A job in the queue keeps its days, or each new day would send the month to the back again.
+            batches = [days for days in _queued_days(jobs, dataset, request) if set(days) <= set(due)]
+            unasked = sorted(set(due).difference(*batches))
+            batches += _batches(unasked, max(MAX_FIELDS // fields_a_day, 1), by_year=fields.monthly)
+            for days in batches:
                 dated = request | _dates(days, monthly=fields.monthly)
                 digest = fingerprint(dataset, dated)
                 # What came incomplete, or still provisional, is asked for again: daily at first, then weekly.
@@ -141,6 +147,13 @@ def _held(demand: Demand, folder: str, rows_a_day: int, *, monthly: bool) -> dic
                 rows[origin.checksum, day.replace(day=1) if monthly else day, origin.final is not False] += count
     whole = sorted((day, final) for (_, day, final), count in rows.items() if count >= rows_a_day)
     return dict(whole)
+
+
+def _queued_days(jobs: Iterable[QueuedJob], dataset: str, request: dict[str, Any]) -> Iterator[list[date]]:
+    for job in jobs:
+        if job.dataset == dataset and all(job.request.get(key) == value for key, value in request.items()):
+            dates = product(job.request["year"], job.request["month"], job.request.get("day", ["1"]))
+            yield [date(*map(int, parts)) for parts in dates]
 
 
 def _month_end(day: date) -> date:

@@ -1,5 +1,7 @@
 """Inputs given by `path`: files on disk, objects in S3, or one file on the web."""
 
+# ruff: noqa: PTH207 (pathlib takes no absolute pattern)
+
 import glob
 import os
 import re
@@ -34,6 +36,7 @@ class PathSource(Source):
     def _known_scheme(cls, path: str) -> str:
         if "://" in path and not path.startswith(("s3://", "https://", "http://")):
             raise ValueError("give a file pattern, or an address that starts with s3:// or https://")
+        urlsplit(path if path.startswith("http") else "")  # Raises on a malformed address.
         return path
 
     @model_validator(mode="after")
@@ -64,9 +67,13 @@ class PathSource(Source):
 
 
 def _disk_offers(pattern: str) -> list[Offer]:
+    if any(Path(match).is_dir() for match in glob.glob(pattern)[:1]) and not WILDCARD.search(Path(pattern).name):
+        pattern = f"{pattern}/**/*"
     root = _fixed_root(pattern)
+    if not glob.glob(str(Path(*Path(pattern).parts[:root]))):
+        raise UnavailableError(f"No file matches {pattern}: its folder is not there. Check the path, and the disk.")
     offers = []
-    for match in sorted(glob.glob(pattern, recursive=True)):  # noqa: PTH207 (pathlib takes no absolute pattern)
+    for match in sorted(glob.glob(pattern, recursive=True)):
         path = Path(match)
         if path.is_file():
             status = path.stat()

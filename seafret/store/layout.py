@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+JOBS = "raw/jobs/"
 PUBLIC = "public/"
 CATALOGUE = "public/catalog.json"
 
@@ -15,7 +16,7 @@ def request_key(request: str) -> str:
 
 
 def job_key(request: str) -> str:
-    return f"raw/jobs/{request}.json"
+    return f"{JOBS}{request}.json"
 
 
 @dataclass(frozen=True)

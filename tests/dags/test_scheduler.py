@@ -99,7 +99,7 @@ def test_queued_era5_holds_no_worker_survives_a_restart_and_turns_final(cds, tmp
         cds.status = "successful"
         airflow.wait_until(lambda: "success" in fetch_states(), 600)
         airflow.wait_until(lambda: bool(project.context().clean_index("weather").partitions), 600)
-    asked = [(job["dataset"], job["month"]) for job in cds.jobs]
+    asked = [(job["dataset"], *job["month"]) for job in cds.jobs]
     assert len(asked) == len(set(asked)) >= len(queued) > 0
     project.run()
     assert project.record().attrs["status"] == "provisional"

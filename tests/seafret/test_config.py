@@ -25,6 +25,8 @@ SITE = '[npf.hyytiala]\nsize_distributions = { path = "a.csv" }\n'
         (SITE + 'model_from = "npf.other"', "trains no such model"),
         (SITE.replace('path = "a.csv"', 'service = "smartsmeer"'), "Did you mean 'smartsmear'"),
         (SITE.replace('path = "a.csv"', 'service = "smartsmear"'), "needs the key 'start'"),
+        (SITE + 'method = "paper"', "learns from labels"),
+        (SITE.replace("a.csv", "http://[x/a.csv"), "path: Invalid"),
         ("[npf.hyytiala]\n", "needs an input"),
         ('store = "gs://bucket"\n' + SITE, "a folder or a bucket"),
         ("", "no series is listed"),

@@ -8,6 +8,7 @@ from seafret.errors import BadFileError
 
 MIN_BINS = 5
 MAX_BINS = 2000
+MAX_SMALLEST_DIAMETER = 300
 
 
 def spectra(times: ArrayLike, diameters: ArrayLike, dndlogdp: ArrayLike, **notes: str) -> xr.Dataset:
@@ -20,6 +21,8 @@ def spectra(times: ArrayLike, diameters: ArrayLike, dndlogdp: ArrayLike, **notes
         )
     if np.isnan(diameters).any() or np.unique(diameters).size < diameters.size:
         raise BadFileError("A diameter is missing or appears twice. Give each bin its own.")
+    if diameters.min() > MAX_SMALLEST_DIAMETER:
+        raise BadFileError(f"Its smallest size is {diameters.min():g} nm. Give a mobility spectrometer's sizes, in nm.")
     # Instruments write zeros throughout a scan that they did not make.
     values[~(np.nan_to_num(values) != 0).any(axis=1)] = np.nan
     order = np.argsort(diameters)

@@ -14,6 +14,7 @@ from seafret.readers.table import PlainTable, read_table
 from seafret.science import Floats
 
 DIAMETER_HEADER = re.compile(r"(\d+(?:[.,]\d*)?(?:e[-+]?\d+)?)[ _]*[(\[]?(nm|um|µm|μm|m)?[)\]]?", re.IGNORECASE)
+BIN_UNIT = re.compile(r"(dn/?dlog(10)?dp?)?[ ,]*(([1#]?/cm\^?[3³])|cm\^?(-3|⁻³))?", re.IGNORECASE)
 NANOMETRES = {"nm": 1, "um": 1e3, "µm": 1e3, "μm": 1e3, "m": 1e9}
 SMARTSMEAR_HEADER = re.compile(r"(?:\w+\.)?d(\d{3}e\d)")
 SMARTSMEAR_TIME = ("year", "month", "day", "hour", "minute", "second")
@@ -64,6 +65,9 @@ def _size_columns(table: PlainTable) -> tuple[list[float], Floats]:
         for index, column in enumerate(table.columns)
         if (found := DIAMETER_HEADER.fullmatch(column.header) or DIAMETER_HEADER.fullmatch(column.name))
     }
+    for column in (table.columns[index] for index in diameters):
+        if column.unit and column.unit.lower() not in NANOMETRES and not BIN_UNIT.fullmatch(column.unit):
+            raise BadFileError(f"The bin '{column.header}' is in {column.unit}. Give dN/dlog10Dp in cm-3.")
     return list(diameters.values()), table.numbers(list(diameters))
 
 

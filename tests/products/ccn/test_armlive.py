@@ -93,7 +93,7 @@ def test_what_is_not_data_is_a_failed_download_and_is_tried_again(project, serve
     assert TOKEN not in failure
     assert set(project.context().arrivals("optics").files) == set(NAMES) - {NAMES[1]}
     server.replies.clear()
-    assert fetch(project.context(), "optics").new == 1
+    assert len(fetch(project.context(), "optics").new) == 1
 
 
 def test_files_that_stay_unavailable_do_not_block_later_ones(project, server):

@@ -181,3 +181,9 @@ def test_smartsmear_months_are_fetched_until_they_settle(tmp_path):
     assert calendar["daytime_coverage"].values.tolist() == [1, 1]
     np.testing.assert_allclose(calendar["smallest_diameter"], 1.12)
     assert "CC BY 4.0" in calendar.attrs["acknowledgment"]
+
+
+@pytest.mark.parametrize(("header", "message"), [("{}0 (1/L)", "is in 1/L"), ("{} µm", "smallest size is 1000 nm")])
+def test_bins_of_another_kind_are_refused(header, message):
+    with pytest.raises(BadFileError, match=message):
+        tables.read_plain(raw_file(f"time,{','.join(map(header.format, range(1, 6)))}\n2016-04-13,1,2,3,4,5\n"))

@@ -1,6 +1,7 @@
 """How files that overlap, grow, shrink and vanish become one record."""
 
 import os
+import shutil
 from itertools import permutations
 
 import pytest
@@ -86,3 +87,50 @@ def test_path_that_matches_nothing_fails_only_at_first(project):
     project.run()
     (project.folder / "signal/a.csv").unlink()
     assert Project(project.folder).run().lines() == []
+
+
+def test_files_that_have_gone_keep_the_settings_they_were_read_with(project):
+    (project.folder / "old.csv").write_text("Zeit,value\n2024-01-01,1\n")
+    write_values(project.folder / "signal/new.csv", "2024-01-02", "2024-01-02", 2)
+    project.configure('[toy.site]\nsignal = { path = "old.csv", columns = { time = "Zeit" } }').run()
+    assert not project.configure('[toy.site]\nutc_offset = -1\nsignal = { path = "signal" }').run().quarantined
+    assert clean_values(project) == [1, 2]
+
+
+def test_renamed_file_leaves_no_rows_behind_to_outrank_it(project):
+    write_values(project.folder / "signal/z.csv", "2024-01-01", "2024-01-01", 1)
+    project.run()
+    renamed = (project.folder / "signal/z.csv").rename(project.folder / "signal/a.csv")
+    assert project.run().published == {}
+    write_values(renamed, "2024-01-01", "2024-01-01", 2)
+    project.run()
+    assert clean_values(project) == [2]
+
+
+def test_file_taken_out_comes_back_without_its_past(project):
+    for day, value in (("2024-01-12", 1), ("2024-01-10", 2)):
+        write_values(project.folder / "signal/a.csv", day, day, value)
+        project.run()
+    project.cli("quarantine", "add", "toy.site", "a.csv", "--reason", "a wrong date")
+    project.cli("quarantine", "retry", "toy.site", "a.csv")
+    assert clean_values(project) == [2]
+
+
+def test_lost_folder_fails_the_run_and_deletes_nothing(project):
+    write_values(project.folder / "signal/a.csv", "2024-01-01", "2024-01-01", 5)
+    project.run()
+    shutil.rmtree(project.folder / "signal")
+    assert "its folder is not there" in str(project.try_run().errors[0])
+    assert clean_values(project) == [5]
+
+
+def test_dates_whose_time_of_day_was_not_found_are_refused(project):
+    (project.folder / "signal/a.csv").write_text("date,hour,value\n" + "2024-01-01,3,5\n" * 24)
+    assert "time of day was not found" in project.run().validated["signal"].quarantined["a.csv"].reason
+
+
+def test_marking_a_series_as_simulated_renews_it(project):
+    write_values(project.folder / "signal/a.csv", "2024-01-01", "2024-01-01", 5)
+    project.run()
+    project.extend('simulated = true\n[publisher]\nlicence = "CC0-1.0"').run()
+    assert (project.record().attrs["simulated"], project.record().attrs["license"]) == ("true", "CC0-1.0")

@@ -28,7 +28,7 @@ def stamps(first, second):
     "content",
     [
         CLEAN,
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.rstrip(),
@@ -48,6 +48,8 @@ def stamps(first, second):
         "date;time;value\n13.04.2016;10:00;1,5\n14.04.2016;22:30;1234,25\n",
         "date time value\n2016-04-13 10:00 1.5\n2016-04-14 22:30 1234.25\n",
         "Time (UTC),value\n2016-04-13 08:00,1.5\n2016-04-14 20:30,1234.25\n",
+        "Date (UTC),Time,value\n2016-04-13,08:00,1.5\n2016-04-14,20:30,1234.25\n",
+        "Time UTC+5.5,value\n2016-04-13 13:30,1.5\n2016-04-15 02:00,1234.25\n",
         stamps("2016-04-13T08:00:00Z", "2016-04-14T20:30:00Z"),
         stamps("2016-04-13 11:00+03:00", "2016-04-14 22:30"),
         stamps("13/04/2016 10:00", "14/04/2016 22:30:00"),
@@ -84,10 +86,11 @@ def test_missing_marks_are_nan_and_other_text_is_left_for_the_gate():
         (CLEAN + "42473.5,1\n", "Line 4: '42473.5' is not a date"),
         (CLEAN.replace("value", "other"), "No header with 'time' and 'value'"),
         (CLEAN.encode("utf-16"), "saved as UTF-8"),
+        (CLEAN.replace("time", "time (EST)"), "how far it is from UTC"),
         ("time,value\n", "no rows"),
         ("time,value\n2016-04-13,high\n", "'high' on line 2"),
         (" \n", "empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "truncated"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "truncated"),
     ],
 )
 def test_fault_is_named(content, message):

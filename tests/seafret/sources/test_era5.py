@@ -170,3 +170,14 @@ def test_first_model_waits_for_the_weather_of_the_measured_days(project, cds):
     assert project.extend('truth = { path = "truth.csv" }').run().training is None
     cds.status = "successful"
     assert "under 10 examples" in project.run().training
+
+
+def test_queued_job_is_kept_when_a_new_day_is_wanted(project, cds):
+    cds.status = "accepted"
+    project.run()
+    write_values(project.folder / "signal/b.csv", "2024-03-13", "2024-03-13", 5)
+    project.run()
+    cds.status = "successful"
+    project.run()
+    assert [days for _, days in days_asked(cds)] == [["09", "10", "11", "12", "13"], ["14"]]
+    assert project.objects("raw/jobs/") == {}

@@ -1,0 +1,82 @@
+"""Examples as the default method sees them: arrays in units of each level's typical departure."""
+
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from products.salinity.casts import BOX, WEEK, departures, example_places, group_means, group_numbers
+from products.salinity.plane import Bools, Indices
+from products.salinity.surroundings import YEAR
+from seafret.science import Floats
+
+MAX_POINTS = 2000
+SHARE_OF_OTHER_YEARS = 0.3
+SHELF_EDGE = 1000.0
+SHELF_DISTANCE = 200.0
+"""In km for each e-fold of water depth above SHELF_EDGE, so that a basin's departures stay off its shelves."""
+USUAL_SPREAD = {0: 0.2, 200: 0.2, 500: 0.04}
+"""Departures by depth, as a share of `freshness`."""
+
+
+class Points(NamedTuple):
+    places: Floats
+    """x and y, and a third distance that grows up the continental slope."""
+    days: Floats
+    features: Floats
+    detail: Floats
+    values: Floats
+
+    @classmethod
+    def of(cls, examples: xr.Dataset, spread: Floats) -> "Points":
+        features, units = examples["features"], spread * freshness(examples)
+        floor = np.minimum(features.sel(feature="log_water_depth").values, np.log(SHELF_EDGE))
+        return cls(
+            np.column_stack([example_places(examples), SHELF_DISTANCE * floor]),
+            features.sel(feature="day").values,
+            features.values,
+            examples["detail"].values / units,
+            departures(examples) / units if "salinity" in examples else np.full(units.shape, np.nan),
+        )
+
+    def take(self, rows: Indices | Bools | slice) -> "Points":
+        return Points(*(part[rows] for part in self))
+
+
+def freshness(examples: xr.Dataset) -> Floats:
+    """Fresh water varies most: departures are taken to grow with the smoothed atlas's deficit below 35."""
+    return 0.5 + np.maximum(35 - (examples["background"] - examples["detail"]).values, 0)
+
+
+def level_spread(examples: xr.Dataset) -> Floats:
+    """Each platform has one vote and the usual spread another, so that a lucky few cannot shrink the error."""
+    usual = np.interp(examples["depth"].values, list(USUAL_SPREAD), list(USUAL_SPREAD.values()))
+    squares = (departures(examples) / freshness(examples)) ** 2
+    return np.sqrt(np.nanmean([usual**2, *group_means(group_numbers(examples["platform"].values), squares)], axis=0))
+
+
+def affordable(points: Points, day: float) -> Points:
+    """Average neighbours until MAX_POINTS are left, most of them within the year around a day."""
+    if points.days.size <= MAX_POINTS:
+        return points
+    near = np.abs(points.days - day) <= YEAR / 2
+    others = _merged(points.take(~near), max(MAX_POINTS - int(near.sum()), int(SHARE_OF_OTHER_YEARS * MAX_POINTS)))
+    own = _merged(points.take(near), MAX_POINTS - others.days.size)
+    return Points(*map(np.concatenate, zip(own, others, strict=True)))
+
+
+def _merged(points: Points, limit: int) -> Points:
+    if points.days.size <= limit:
+        return points
+    for step in count():
+        size = 1.15**step
+        # Boxes never outgrow a season, or the seasonal cycle would be averaged away: years are pooled instead.
+        span = WEEK * size**2
+        seasons = points.days % YEAR // min(span, YEAR / 4), points.days // YEAR // max(4 * span / YEAR, 1)
+        groups = group_numbers(*(points.places // (BOX * size)).T, *seasons)
+        if groups.max() < limit:
+            break
+    merged = Points(*(group_means(groups, part) for part in points))
+    years, days = (group_means(groups, part) for part in np.divmod(points.days, YEAR))
+    return merged._replace(days=years.round() * YEAR + days)

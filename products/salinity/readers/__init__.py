@@ -1,0 +1,1 @@
+"""Readers of casts and of grids."""

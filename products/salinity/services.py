@@ -1,0 +1,42 @@
+"""The services that inputs can come from. Data set ids can be overridden, since providers replace them."""
+
+from typing import ClassVar, Literal
+
+from products.salinity.settings import SalinitySettings
+from seafret.sources.era5 import Era5, Era5Fields
+from seafret.sources.marine import CopernicusMarine
+
+BELOW_DEEPEST_LEVEL = 1200
+
+
+class Era5Pressure(Era5):
+    def fields(self, settings: SalinitySettings) -> Era5Fields:
+        return Era5Fields(settings.box, 1.0, single_levels=("mean_sea_level_pressure",), monthly=True)
+
+
+class MarineProfiles(CopernicusMarine):
+    file_format: ClassVar[Literal["netcdf", "csv"]] = "csv"
+
+    format: str = "copernicus"
+    dataset: str = "cmems_obs-ins_arc_phybgcwav_mynrt_na_irr"
+    variables: tuple[str, ...] = ("PSAL",)
+    max_depth: float | None = BELOW_DEEPEST_LEVEL
+
+
+class MarineGrid(CopernicusMarine):
+    format: str = "grid"
+
+
+class MarineIce(MarineGrid):
+    dataset: str = "OSISAF-GLO-SEAICE_CONC_TIMESERIES-NH-LA-OBS"
+    variables: tuple[str, ...] = ("ice_conc",)
+
+
+class Glorys(MarineGrid):
+    dataset: str = "cmems_mod_glo_phy_my_0.083deg_P1M-m"
+    variables: tuple[str, ...] = ("so",)
+    max_depth: float | None = BELOW_DEEPEST_LEVEL
+
+
+class Topaz(Glorys):
+    dataset: str = "cmems_mod_arc_phy_my_topaz4_P1M"

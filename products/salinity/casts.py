@@ -47,13 +47,17 @@ def without_duplicates(casts: xr.Dataset) -> xr.Dataset:
     pairs = pd.DataFrame({"copy": platforms.values[dropped], "original": platforms.values[kept]}, index=dropped)
     sizes, shared = platforms.value_counts(), pairs[~pairs.index.duplicated()].groupby(["copy", "original"]).size()
     names = {copy: original for copy, original in shared.index if 2 * shared[copy, original] > sizes[copy]}
-    return casts.assign_coords(platform=("time", platforms.replace(names).to_numpy(str))).drop_isel(time=dropped)
+    return _without(casts.assign_coords(platform=("time", platforms.replace(names).to_numpy(str))), dropped)
 
 
 def apart_from(casts: xr.Dataset, others: xr.Dataset) -> xr.Dataset:
     """Drop the casts that are among `others`, whatever they are called there."""
     first, second = _copies(xr.concat([casts, others], "time")).T
-    return casts.drop_isel(time=first[(first < casts.sizes["time"]) & (second >= casts.sizes["time"])])
+    return _without(casts, first[(first < casts.sizes["time"]) & (second >= casts.sizes["time"])])
+
+
+def _without(casts: xr.Dataset, rows: Indices) -> xr.Dataset:
+    return casts.isel(time=np.delete(np.arange(casts.sizes["time"]), rows))
 
 
 def _copies(casts: xr.Dataset) -> Indices:

@@ -10,7 +10,7 @@ from products.salinity.covariance import LOG_PRIORS, PRIORS, Scales, as_scales, 
 from products.salinity.forest import forest_mean, support
 from products.salinity.interpolation import at_points, held_out, through_year
 from products.salinity.plane import Indices
-from products.salinity.points import MAX_POINTS, Points, affordable, freshness, level_spread
+from products.salinity.points import MAX_POINTS, Points, affordable, shelf_factor, level_spread
 from products.salinity.sampling import level_weights
 from products.salinity.surroundings import YEAR
 from seafret.science import Floats
@@ -35,7 +35,7 @@ class Atlas:
         return xr.Dataset({"spread": ("depth", level_spread(examples))})
 
     def predict(self, weights: xr.Dataset, examples: xr.Dataset) -> Floats:
-        return np.stack([examples["background"].values, weights["spread"].values * freshness(examples)], axis=-1)
+        return np.stack([examples["background"].values, weights["spread"].values * shelf_factor(examples)], axis=-1)
 
 
 class Interpolation:
@@ -61,7 +61,7 @@ class Interpolation:
             points, own = affordable(known, (year + 0.5) * YEAR), targets.take(rows)
             mean[rows], variance[rows] = at_points(points, _scales(weights), own)
             mean[rows] += float(weights["forest_share"]) * _forest_pull(points, own, mean[rows])
-        units = spread * freshness(examples)
+        units = spread * shelf_factor(examples)
         error = np.sqrt(variance) * weights["inflation"].values
         return np.stack([examples["background"].values + units * mean, units * error], axis=-1)
 
@@ -71,7 +71,7 @@ class Interpolation:
         count = monthly.days.size // MONTHS
         nodes, months = monthly.take(slice(count)), monthly.days[::count]
         points = affordable(Points.of(year.examples, spread), months.mean())
-        units = spread * freshness(year.nodes)[:count]
+        units = spread * shelf_factor(year.nodes)[:count]
         error_units = units * weights["inflation"].values
         mean, variance, covariance = through_year(
             points, _scales(weights), nodes, months, year.gyre_weights * error_units

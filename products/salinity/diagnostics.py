@@ -16,9 +16,9 @@ def stabilised(salinity: Floats, atlas: Floats) -> Floats:
     steps = np.diff(atlas, axis=-1, prepend=atlas[..., :1])
     allowed = np.cumsum(np.where(atlas > REFERENCE_SALINITY, np.minimum(steps, 0), 0), axis=-1)
     rising = salinity - allowed
-    highest_above = np.maximum.accumulate(rising, axis=-1)
+    highest_above = np.fmax.accumulate(rising, axis=-1)
     lowest_below = np.fmin.accumulate(rising[..., ::-1], axis=-1)[..., ::-1]
-    return (highest_above + lowest_below) / 2 + allowed
+    return np.where(np.isnan(salinity), np.nan, (highest_above + lowest_below) / 2 + allowed)
 
 
 def isohaline_depth(salinity: Floats, depths: Floats, value: float) -> Floats:

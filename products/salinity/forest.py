@@ -10,6 +10,7 @@ from seafret.science import Floats
 
 TREES = 48
 LEAF = 8
+MODES = 8
 REACH = 250.0
 MAX_MISSING_SHARE = 0.5
 
@@ -27,7 +28,9 @@ def forest_mean(points: Points, targets: Points) -> Floats:
     # Near casts the atlas's detail is not needed, so the forest learns departures from the smoothed atlas.
     values = np.where(seen, points.values + points.detail, 0)
     forest = ExtraTreesRegressor(TREES, min_samples_leaf=LEAF, max_features=0.5, random_state=0)
-    forest.fit(points.features[:, used], values)
+    # The leading vertical modes give nearly the same splits as all levels, at a fraction of the cost.
+    modes = np.linalg.eigh(values.T @ values).eigenvectors[:, -MODES:]
+    forest.fit(points.features[:, used], values @ modes)
     stride = max(tree.tree_.node_count for tree in forest.estimators_)
 
     def leaves(features: Floats) -> csr_array:

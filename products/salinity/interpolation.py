@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, lapack, solve_triangular
 
 from products.salinity.covariance import (
     TERMS,
@@ -69,7 +69,7 @@ def held_out(points: Points, scales: Sequence[Scales], folds: Sequence[Bools]) -
     """Return what `at_points` gives for each fold from the others, out of one factorisation a level."""
     mean, variance = np.full_like(points.values, np.nan), np.full_like(points.values, np.nan)
     for level in _levels(points, scales):
-        root = level.whitened(np.eye(level.seen.size))
+        root = lapack.dtrtri(level.factor, lower=True)[0] if level.seen.size else level.factor
         for fold in folds:
             own = fold[level.seen]
             covariance, rows = np.linalg.inv(root[:, own].T @ root[:, own]), level.seen[own]

@@ -13,7 +13,7 @@ from products.salinity.casts import departures, example_places
 from products.salinity.forest import usable_features
 from products.salinity.learners import SEARCH, Choices, fitted, testing_pool, tuned
 from products.salinity.plane import Bools
-from products.salinity.points import freshness, level_spread
+from products.salinity.points import shelf_factor, level_spread
 from seafret.science import Floats
 
 CT1, CT2 = 0.5, 0.8
@@ -141,4 +141,4 @@ def _reconstruct(
             departure[near, level], terms[2, near, level] = merge(stacked[:, 0], np.ones(len(members)), CT2)
             terms[:2, near, level] = stacked[:, 1:].mean(axis=0)
     error = MAE_TO_SIGMA * np.sqrt((terms**2).sum(axis=0))
-    return departure, np.where(np.isnan(error), weights["spread"].values * freshness(targets), error), terms
+    return departure, np.where(np.isnan(error), weights["spread"].values * shelf_factor(targets), error), terms

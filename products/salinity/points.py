@@ -16,8 +16,8 @@ SHARE_OF_OTHER_YEARS = 0.3
 SHELF_EDGE = 1000.0
 SHELF_DISTANCE = 200.0
 """In km for each e-fold of water depth above SHELF_EDGE, so that a basin's departures stay off its shelves."""
-USUAL_SPREAD = {0: 0.2, 200: 0.2, 500: 0.04}
-"""Departures by depth, as a share of `freshness`."""
+USUAL_SPREAD = {0: 1.3, 100: 0.4, 200: 0.25, 400: 0.03}
+"""Departures in a basin, by depth."""
 
 
 class Points(NamedTuple):
@@ -30,10 +30,9 @@ class Points(NamedTuple):
 
     @classmethod
     def of(cls, examples: xr.Dataset, spread: Floats) -> "Points":
-        features, units = examples["features"], spread * freshness(examples)
-        floor = np.minimum(features.sel(feature="log_water_depth").values, np.log(SHELF_EDGE))
+        features, units = examples["features"], spread * shelf_factor(examples)
         return cls(
-            np.column_stack([example_places(examples), SHELF_DISTANCE * floor]),
+            np.column_stack([example_places(examples), SHELF_DISTANCE * shelfiness(examples)]),
             features.sel(feature="day").values,
             features.values,
             examples["detail"].values / units,
@@ -44,15 +43,20 @@ class Points(NamedTuple):
         return Points(*(part[rows] for part in self))
 
 
-def freshness(examples: xr.Dataset) -> Floats:
-    """Fresh water varies most: departures are taken to grow with the smoothed atlas's deficit below 35."""
-    return 0.5 + np.maximum(35 - (examples["background"] - examples["detail"]).values, 0)
+def shelfiness(examples: xr.Dataset) -> Floats:
+    """Return the e-folds by which the water is shallower than SHELF_EDGE."""
+    return np.maximum(np.log(SHELF_EDGE) - examples["features"].sel(feature="log_water_depth").values, 0)
+
+
+def shelf_factor(examples: xr.Dataset) -> Floats:
+    """Rivers and polynyas make shelves vary more than basins: twice as much is assumed in 50 m of water."""
+    return 1 + shelfiness(examples)[:, None] / 3
 
 
 def level_spread(examples: xr.Dataset) -> Floats:
     """Each platform has one vote and the usual spread another, so that a lucky few cannot shrink the error."""
     usual = np.interp(examples["depth"].values, list(USUAL_SPREAD), list(USUAL_SPREAD.values()))
-    squares = (departures(examples) / freshness(examples)) ** 2
+    squares = (departures(examples) / shelf_factor(examples)) ** 2
     return np.sqrt(np.nanmean([usual**2, *group_means(group_numbers(examples["platform"].values), squares)], axis=0))
 
 

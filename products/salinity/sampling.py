@@ -9,6 +9,7 @@ from products.salinity.plane import mesh, to_plane
 from seafret.science import Floats
 
 NEIGHBOURS = 8
+ZONAL_SMOOTHING = 0.25
 
 
 def grid_places(field: xr.DataArray) -> Floats:
@@ -31,6 +32,18 @@ def filled(field: xr.DataArray) -> xr.DataArray:
             for index in indices:
                 maps[index, holes] = np.average(maps[index, ~holes][nearest], axis=1, weights=weights)
     return field.copy(data=maps.reshape(field.shape))
+
+
+def evened(field: xr.DataArray) -> xr.DataArray:
+    """Smooth along parallels to a quarter of the step between them, or noise shows as spokes around the pole."""
+    latitudes, longitudes = np.radians(field["latitude"].values), np.radians(field["longitude"].values)
+    chords = 2 * np.sin(np.subtract.outer(longitudes, longitudes) / 2)
+    width = ZONAL_SMOOTHING * np.median(np.diff(latitudes))
+    values = field.transpose("latitude", "longitude", ...).copy()
+    for row, latitude in zip(values.values, latitudes, strict=True):
+        weights = np.exp(-0.5 * (chords * np.cos(latitude) / width) ** 2)
+        row[:] = weights / weights.sum(axis=1, keepdims=True) @ row
+    return values.transpose(*field.dims)
 
 
 def sample(field: xr.DataArray, latitude: Floats, longitude: Floats) -> Floats:

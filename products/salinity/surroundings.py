@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from products.salinity.plane import Bools, Grid, from_plane, to_plane
-from products.salinity.sampling import filled, grid_places, on_levels, sample
+from products.salinity.sampling import evened, filled, grid_places, on_levels, sample
 from products.salinity.settings import SalinitySettings
 from seafret.science import Floats, Inputs
 
@@ -43,7 +43,7 @@ class Surroundings:
         self.depths = np.array(settings.depths, dtype=float)
         self._elevation = filled(inputs["bathymetry"]["elevation"])
         given = inputs["climatology"]["salinity"].dropna("depth", how="all")
-        self._atlas = on_levels(filled(given), self.depths)
+        self._atlas = evened(on_levels(filled(given), self.depths))
         self._holes = on_levels(given, self.depths).isnull() | (self._atlas["depth"] > given["depth"].max())
         self._smooth = _smoothed(self._atlas, self._holes, settings)
         self._forcing = {name: _monthly(inputs[source][name]) for name, source in FORCING.items() if source in inputs}

@@ -16,6 +16,7 @@ from products.salinity.settings import SalinitySettings
 from seafret.errors import BadFileError
 from seafret.readers.file import RawFile
 from seafret.readers.grid import read_grid
+from seafret.sources.marine import CopernicusMarine
 from seafret.units import converted
 
 # A field is known by its name or else by its standard name, the likeliest first.
@@ -76,6 +77,7 @@ def read_pressure(file: RawFile) -> xr.Dataset:
 
 def read_concentration(file: RawFile) -> xr.Dataset:
     (field,) = _any_grid(file, [CONCENTRATION])
+    _refuse_unfinished(file, field)
     return _in_time(converted(field, "1").to_dataset(name="ice_concentration"), field)
 
 
@@ -94,10 +96,17 @@ def read_salinity(file: RawFile) -> xr.Dataset:
     salinity = _practical(field)
     if "time" not in salinity.dims:
         raise BadFileError("It has no axis of time. Give monthly or daily fields.")
+    _refuse_unfinished(file, salinity)
     # Models write 0 on land, and their last level says nothing of what lies below.
     standard = on_levels(salinity.where(salinity != 0), LEVELS)
     salinity = standard.where(standard["depth"] <= salinity["depth"].max())
     return _in_time(salinity.to_dataset(name="salinity"), field)
+
+
+def _refuse_unfinished(file: RawFile, field: xr.DataArray) -> None:
+    """Copernicus Marine extends a data set's axis of time before it fills the fields."""
+    if isinstance(file.source, CopernicusMarine) and "time" in field.dims and field.isel(time=-1).isnull().all():
+        raise BadFileError("Its last field is empty, as when the data set is being updated. Fetch it again later.")
 
 
 def _settings(file: RawFile) -> SalinitySettings:

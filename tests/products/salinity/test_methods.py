@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+from products.salinity.covariance import (
+    LOG_PRIORS,
+    Lags,
+    as_scales,
+    distances,
+    fit_scales,
+    misfit,
+    terms,
+    total,
+    with_noise,
+)
+from products.salinity.interpolation import at_points, held_out, through_year
+from products.salinity.paper import has_casts_near, merge
+from products.salinity.points import MAX_POINTS, Points, affordable
+
+SCALES = [as_scales(LOG_PRIORS)]
+
+
+def scattered(count, seed=0, days=730):
+    rng = np.random.default_rng(seed)
+    detail, values = rng.normal(size=(2, count, 1))
+    return Points(rng.uniform(0, 1500, (count, 3)) * [1, 1, 0], rng.uniform(0, days, count), detail, detail, values)
+
+
+def covariance(first, second, scales=SCALES[0]):
+    lags, details = Lags.between(first.days, second.days), (first.detail[:, 0], second.detail[:, 0])
+    return total(terms(scales, distances(first.places, second.places), lags, details)).astype(float)
+
+
+def test_gradient_of_the_likelihood():
+    points = scattered(25)
+    data = (
+        distances(points.places, points.places),
+        Lags.between(points.days, points.days),
+        points.detail[:, 0],
+        points.values[:, 0],
+    )
+    numeric = approx_fprime(LOG_PRIORS, lambda logarithms: misfit(logarithms, *data)[0], 2e-3)
+    np.testing.assert_allclose(misfit(LOG_PRIORS, *data)[1], numeric, rtol=0.02, atol=0.05)
+
+
+def test_fit_finds_a_strong_eddy_field():
+    points, truth = scattered(300), SCALES[0] | {"eddy_spread": 1.0, "eddy_km": 150}
+    root = np.linalg.cholesky(with_noise(truth, covariance(points, points, truth)))
+    found = as_scales(fit_scales(points.places, points.days, points.detail[:, 0], root @ points.values[:, 0]))
+    assert (found["eddy_spread"], found["eddy_km"]) == pytest.approx((1, 150), rel=0.25)
+
+
+def test_shortcut_for_left_out_folds_equals_refitting():
+    points, fold = scattered(60), np.arange(60) < 20
+    direct = at_points(points.take(~fold), SCALES, points.take(fold))
+    np.testing.assert_allclose(np.array(held_out(points, SCALES, [fold]))[:, fold], direct, atol=1e-4)
+
+
+def test_year_agrees_with_the_textbook_posterior():
+    points, nodes, months = scattered(50), scattered(4, seed=1), np.arange(15.0, 365, 30.4)
+    weights = np.array([[0.5], [0.3], [0.2], [0]])
+    every = nodes.take(np.tile(np.arange(4), 12))._replace(days=np.repeat(months, 4))
+    gain = covariance(every, points) @ np.linalg.inv(with_noise(SCALES[0], covariance(points, points)))
+    posterior = (covariance(every, every) - gain @ covariance(points, every)).reshape(12, 4, 12, 4)
+
+    mean, variance, regional = through_year(points, SCALES, nodes, months, weights)
+
+    np.testing.assert_allclose(mean.ravel(), gain @ points.values[:, 0], atol=1e-4)
+    np.testing.assert_allclose(variance[:, 0], np.diag(posterior.mean(axis=(0, 2))), atol=1e-4)
+    np.testing.assert_allclose(
+        regional[0], np.einsum("a,manb,b->mn", weights[:, 0], posterior, weights[:, 0]), atol=1e-4
+    )
+
+
+def test_far_from_data_the_background_and_its_error_return():
+    points = scattered(50)
+    nodes = points.take(np.array([0, 0]))._replace(
+        places=points.places[0] + [[0, 0, 0], [6000, 0, 0]], detail=np.zeros((2, 1))
+    )
+    mean, variance, _ = through_year(points, SCALES, nodes, np.arange(15.0, 365, 30.4), np.zeros((2, 1)))
+    assert abs(mean[:, 1].mean()) < 0.01
+    assert variance[1] > 3 * variance[0]
+
+
+def test_many_points_are_merged_with_their_own_year_favoured():
+    points = scattered(30_000, days=3650)
+    merged = affordable(points._replace(values=points.places[:, :1]), 1278)
+    assert MAX_POINTS / 2 < merged.days.size <= MAX_POINTS
+    assert np.mean(np.abs(merged.days - 1278) <= 183) > 0.6
+    np.testing.assert_allclose(merged.values[:, 0], merged.places[:, 0])
+
+
+def test_merging_drops_an_outlier_only_when_the_threshold_demands_it():
+    members = np.array([[0, 0], [0.1, 0.1], [0.2, 0.2], [0.5, 1.6]])
+    merged = merge(members, np.ones(4), 0.5)
+    assert merged.value[0] == pytest.approx(0.2)
+    assert np.abs(members[:, 1] - members[:, 1].mean()).mean() > 0.5 >= merged.disagreement[1]
+
+
+def test_three_cast_rule_counts_casts_and_not_averages():
+    places = np.array([[0.0, 0], [1000, 0], [2000, 0]])
+    assert has_casts_near(places, places[:2], np.array([3, 2])).tolist() == [True, False, False]

@@ -12,6 +12,8 @@ from validation.rules import Rule
 
 READERS = "products.salinity.readers"
 HALF_YEAR = timedelta(days=183)
+REQUIRED_GRIDS = {"climatology": ("depths",), "bathymetry": ("latitude_step", "longitude_step")}
+"""With the settings, beside the box, that their readers use."""
 GRIDDED_SALINITY = Rule("salinity", 0, 42, typical=(5, 42))
 
 
@@ -45,9 +47,9 @@ def _grid(
         formats={"grid": f"{READERS}.grids:{reader}"},
         services=services or {},
         rules=rules,
-        reader_settings=("box", "latitude_step", "longitude_step") if name == "bathymetry" else ("box",),
+        reader_settings=("box", *REQUIRED_GRIDS.get(name, ())),
         partition="year",
-        required=name in ("climatology", "bathymetry"),
+        required=name in REQUIRED_GRIDS,
     )
 
 

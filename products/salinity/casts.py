@@ -18,6 +18,9 @@ PRECEDENCE = ("itp", "cnv", "table", "udash", "wod", "copernicus")
 SAME_PLACE = 5.0
 SAME_VALUES = 0.02
 MIXED_LAYER = 15.0
+GROSS_DEPARTURE = {0: 12, 100: 4, 200: 2.5, 400: 0.6}
+"""By depth: about ten times the usual departure from the atlas."""
+SHELF_BREAK = 300
 
 
 def no_casts() -> xr.Dataset:
@@ -74,6 +77,15 @@ def _copies(casts: xr.Dataset) -> Indices:
     alike = np.zeros(len(pairs), dtype=bool)
     alike[strangers] = 2 * (differences <= SAME_VALUES).sum(axis=1) > np.isfinite(differences).sum(axis=1)
     return pairs[alike | (hours <= np.where(strangers, 1, 1 / 60))]
+
+
+def without_gross_errors(casts: xr.Dataset, surroundings: Surroundings) -> xr.Dataset:
+    """A fouled sensor gives smooth, possible values. Shelves are exempt, since rivers make anything plausible."""
+    position = casts["latitude"].values, casts["longitude"].values
+    limits = np.interp(surroundings.depths, list(GROSS_DEPARTURE), list(GROSS_DEPARTURE.values()))
+    gross = np.abs(casts["salinity"] - surroundings.atlas(*position)) > limits
+    gross &= (surroundings.water_depth(*position) > SHELF_BREAK)[:, None]
+    return casts.where(~gross).dropna("time", how="all")
 
 
 def group_numbers(*keys: np.typing.NDArray[np.generic]) -> Indices:

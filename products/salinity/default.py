@@ -10,7 +10,7 @@ from products.salinity.covariance import LOG_PRIORS, PRIORS, Scales, as_scales, 
 from products.salinity.forest import forest_mean, support
 from products.salinity.interpolation import at_points, held_out, through_year
 from products.salinity.plane import Indices
-from products.salinity.points import MAX_POINTS, Points, affordable, shelf_factor, level_spread
+from products.salinity.points import MAX_POINTS, Points, affordable, level_spread, shelf_factor
 from products.salinity.sampling import level_weights
 from products.salinity.surroundings import YEAR
 from seafret.science import Floats

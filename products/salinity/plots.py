@@ -5,7 +5,7 @@ from calendar import month_abbr
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 
 from products.salinity.default import Z90
@@ -35,7 +35,7 @@ def maps(year: xr.Dataset, casts: Floats, gyre: Box) -> Figure:
     corners = np.moveaxis(to_plane(*np.meshgrid(latitudes, longitudes, indexing="ij")), -1, 0)
     land = np.where(year["sea_floor_depth"].isnull(), 1, np.nan)
     for axes, (field, title, colours) in zip(figure.subplots(2, 3).ravel(), panels, strict=True):
-        low, high = np.nanquantile(field, [0.03, 0.995]) if field.notnull().any() else (0, 1)
+        low, high = np.nanquantile(field, [0.01, 0.995]) if field.notnull().any() else (0, 1)
         axes.pcolormesh(*corners, land, cmap=ListedColormap([LAND]))
         image = axes.pcolormesh(*corners, field, cmap=colours, vmin=low, vmax=high)
         figure.colorbar(image, ax=axes, shrink=0.8, pad=0.01, extend="both")
@@ -75,7 +75,8 @@ def section(year: xr.Dataset, gyre: Box) -> Figure:
     upper, lower = figure.subplots(2, sharex=True, sharey=True)
     figure.subplots_adjust(left=0.08, right=1.02, bottom=0.08, top=0.89)
     grid = cut["latitude"], cut["depth"]
-    figure.colorbar(upper.contourf(*grid, cut["salinity"], SECTION_SALINITIES, extend="both"), ax=upper)
+    steps = BoundaryNorm(SECTION_SALINITIES, 256, extend="both")
+    figure.colorbar(upper.contourf(*grid, cut["salinity"], SECTION_SALINITIES, norm=steps, extend="both"), ax=upper)
     lines = upper.contour(*grid, cut["salinity"], [HALOCLINE_BASE, REFERENCE_SALINITY], colors="black", linewidths=0.8)
     upper.clabel(lines, fontsize=8)
     figure.colorbar(lower.pcolormesh(*grid, cut["salinity_error"], cmap="magma_r", vmin=0), ax=lower)

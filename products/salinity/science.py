@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from products.salinity import plots, scoring
 from products.salinity.analysis import Analyst, Year, remembered
-from products.salinity.casts import apart_from, as_examples, cast_places, example_places, no_casts, without_duplicates
+from products.salinity.casts import (
+    apart_from,
+    as_examples,
+    cast_places,
+    example_places,
+    no_casts,
+    without_duplicates,
+    without_gross_errors,
+)
 from products.salinity.comparison import against_casts, against_product
 from products.salinity.default import Atlas, Interpolation, Untrained
 from products.salinity.fields import map_variables
@@ -45,10 +53,10 @@ class Salinity(Science):
         return Atlas() if name == "atlas" else self._analyst(name)
 
     def examples(self, inputs: Inputs, period: Window) -> xr.Dataset | None:
-        casts = _during(self._casts(inputs), period)
-        if not casts.sizes["time"] or "climatology" not in inputs or "bathymetry" not in inputs:
+        if "climatology" not in inputs or "bathymetry" not in inputs:
             return None
-        return as_examples(casts, Surroundings(inputs, self.settings))
+        surroundings = Surroundings(inputs, self.settings)
+        return as_examples(without_gross_errors(_during(self._casts(inputs), period), surroundings), surroundings)
 
     def blocks(self, examples: xr.Dataset) -> NDArray[np.generic]:
         return examples["platform"].values.astype(str)
@@ -74,8 +82,8 @@ class Salinity(Science):
         return own | scoring.input_importance(examples)
 
     def estimate(self, inputs: Inputs, period: Window, model: Model) -> xr.Dataset:
-        year, casts = period.start.year, self._casts(inputs)
-        sea = Sea(Surroundings(inputs, self.settings), self.settings)
+        year, sea = period.start.year, Sea(Surroundings(inputs, self.settings), self.settings)
+        casts = without_gross_errors(self._casts(inputs), sea.surroundings)
         examples = self._with_other_years(as_examples(casts, sea.surroundings), sea, period, model)
         nodes = sea.nodes(year)
         en4 = self._field(inputs, "en4", period) if model.method == "paper" else None

@@ -41,7 +41,7 @@ def mid_months(year: int) -> Times:
 class Surroundings:
     def __init__(self, inputs: Inputs, settings: SalinitySettings) -> None:
         self.depths = np.array(settings.depths, dtype=float)
-        self._elevation = filled(inputs["bathymetry"]["elevation"])
+        self._elevation = inputs["bathymetry"]["elevation"].fillna(0)
         given = inputs["climatology"]["salinity"].dropna("depth", how="all")
         self._atlas = evened(on_levels(filled(given), self.depths))
         self._holes = on_levels(given, self.depths).isnull() | (self._atlas["depth"] > given["depth"].max())

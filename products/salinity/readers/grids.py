@@ -42,6 +42,7 @@ def read_climatology(file: RawFile) -> xr.Dataset:
     salinity = salinity.mean([axis for axis in ("time", "month") if axis in salinity.dims], skipna=False)
     if (deepest := float(salinity["depth"].max())) < (needed := max(_settings(file).depths)):
         raise BadFileError(f"It ends at {deepest:g} m, above {needed} m. Check its depths, or set the series' depths.")
+    _require_cover(salinity, Grid.of(_settings(file)))
     step = int(np.ceil(np.sqrt(salinity[0].size / MAX_ATLAS_CELLS)))
     levels = int(np.searchsorted(salinity["depth"], LEVELS[-1])) + 1
     return salinity[:levels, ::step, ::step].to_dataset(name="salinity")
@@ -52,14 +53,10 @@ def read_bathymetry(file: RawFile) -> xr.Dataset:
     (field,) = _regular(file, [ELEVATION + FLOOR_DEPTH])
     field = converted(field.squeeze(drop=True), "m")
     downward = field.attrs.get("positive") == "down" or _best(field.to_dataset(), FLOOR_DEPTH)
-    # A model's floor depth is missing on land.
-    field = -field.fillna(0) if downward else field
+    # A model's sea floor is missing on land.
+    field = (-field if downward else field).fillna(0)
     grid = Grid.of(_settings(file))
-    for axis, centres in (("latitude", grid.latitudes), ("longitude", grid.longitudes)):
-        given = field[axis].values
-        step = np.diff(given).max()
-        if centres[0] < given[0] - step or centres[-1] > given[-1] + step:
-            raise BadFileError(f"Its {axis} spans only {given[0]:g} to {given[-1]:g}. Give a file that covers the box.")
+    _require_cover(field, grid)
     elevation = sample(field, *grid.centres).reshape(grid.shape)
     if not (elevation < 0).any():
         raise BadFileError(
@@ -101,6 +98,14 @@ def read_salinity(file: RawFile) -> xr.Dataset:
     standard = on_levels(salinity.where(salinity != 0), LEVELS)
     salinity = standard.where(standard["depth"] <= salinity["depth"].max())
     return _in_time(salinity.to_dataset(name="salinity"), field)
+
+
+def _require_cover(field: xr.DataArray, grid: Grid) -> None:
+    for axis, centres in (("latitude", grid.latitudes), ("longitude", grid.longitudes)):
+        given = field[axis].values
+        step = np.diff(given).max()
+        if centres[0] < given[0] - step or centres[-1] > given[-1] + step:
+            raise BadFileError(f"Its {axis} spans only {given[0]:g} to {given[-1]:g}. Give a file that covers the box.")
 
 
 def _refuse_unfinished(file: RawFile, field: xr.DataArray) -> None:

@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from products.salinity.casts import apart_from, without_duplicates
+from products.salinity import simulator
+from products.salinity.casts import apart_from, without_duplicates, without_gross_errors
 from products.salinity.plane import Grid, from_plane, lattice_around, to_plane
 from products.salinity.sampling import sample
 from products.salinity.settings import SalinitySettings
+from products.salinity.surroundings import Surroundings
 
 
 def casts(*rows):
@@ -36,6 +38,16 @@ def test_copies_go_and_their_platform_is_recognised():
     )
     assert found["source"].values.tolist() == ["itp", "itp", "itp", "wod", "cnv"]
     assert found["platform"].values.tolist() == ["ITP1"] * 4 + ["ship"]
+
+
+def test_gross_errors_go_in_the_basin_and_stay_on_the_shelf():
+    settings = SalinitySettings(depths=(0, 5, 10))
+    grid = Grid.filling(settings.box, 22, 20)
+    surroundings = Surroundings(
+        {"climatology": simulator.atlas(grid), "bathymetry": simulator.bathymetry(grid)}, settings
+    )
+    given = casts(("itp", "fouled", 0, 80, 12), ("itp", "fresh", 50, 80, 25), ("cnv", "plume", 0, 72, 12))
+    assert without_gross_errors(given, surroundings)["platform"].values.tolist() == ["fresh", "plume"]
 
 
 def test_cruise_is_taken_out_of_the_archives():

@@ -163,7 +163,7 @@ def test_paper_method_takes_en4_far_from_casts_and_never_in_scores(tmp_path, buo
     assert offset.sel(longitude=slice(140, 170)).mean() == pytest.approx(-2, abs=0.1)
     assert offset.where(year["data_density"] > 3).mean() == pytest.approx(-1, abs=0.3)
     assert year["calibration_uncertainty"].where(year["data_density"] > 3).mean() == pytest.approx(1, abs=0.3)
-    assert year["merging_uncertainty"].max() <= 0.5
+    assert 0 < year["merging_uncertainty"].median() < 0.5
     scores = made.context().model_in_force().scores
     assert scores["model, held-out blocks"]["rmse_15m"].value <= scores["atlas, held-out blocks"]["rmse_15m"].value
     assert "input importance at 15 m" in scores

@@ -123,7 +123,8 @@ def _diagnostics(casts: xr.Dataset, native: pd.DataFrame) -> Iterator[Row]:
     }
     for name, values in found.items():
         differences = (values - native[name]).dropna()
-        measured = f"bias {differences.mean():+.2f} m, RMS {np.sqrt((differences**2).mean()):.2f} m, {differences.size:,} casts"
+        bias, rms = differences.mean(), np.sqrt((differences**2).mean())
+        measured = f"bias {bias:+.2f} m, RMS {rms:.2f} m, {differences.size:,} casts"
         yield Row(f"{name} from standard levels", "the casts at 1 dbar", "", measured)
 
 

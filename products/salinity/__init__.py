@@ -117,6 +117,7 @@ PRODUCT = Product(
         Rule("gyre_freshwater_volume", 0, 1e6, optional=True),
     ),
     science="products.salinity.science:Salinity",
+    record_plot="products.salinity.plots:gyre_record",
     simulator="products.salinity.simulator:write_inputs",
     demo_days=730,
     example="""\

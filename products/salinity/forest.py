@@ -9,9 +9,9 @@ from products.salinity.points import Points
 from seafret.science import Floats
 
 TREES = 48
-LEAF = 8
+LEAF = 2
 MODES = 8
-REACH = 250.0
+REACH, ENOUGH_WITHIN_REACH = 250.0, 8
 MAX_MISSING_SHARE = 0.5
 
 
@@ -46,4 +46,4 @@ def forest_mean(points: Points, targets: Points) -> Floats:
 def support(points: Points, places: Floats) -> Floats:
     """Fall from 1 among observations to 0 far from them, by place and level. Trees cannot do that themselves."""
     closeness = np.exp(-0.5 * (distances(places, points.places) / REACH) ** 2)
-    return 1 - np.exp(-closeness @ np.isfinite(points.values).astype(np.float32) / LEAF)
+    return 1 - np.exp(-closeness @ np.isfinite(points.values).astype(np.float32) / ENOUGH_WITHIN_REACH)

@@ -1,4 +1,4 @@
-"""Quicklooks: polar maps with the casts, a section through the gyre, and the gyre's year."""
+"""Quicklooks: polar maps with the casts, a section through the gyre, and the gyre through a year and the record."""
 
 from calendar import month_abbr
 
@@ -111,4 +111,26 @@ def gyre_series(year: xr.Dataset, cast_months: Floats) -> Figure:
     counts.bar(months, (cast_months[:, None] == months).sum(axis=0), color=LAND)
     counts.set(ylabel="Casts", ylim=(0, None))
     counts.set_xticks(months, month_abbr[1:])
+    return figure
+
+
+def gyre_record(record: xr.Dataset) -> Figure:
+    figure = Figure(figsize=(10, 7.5))
+    volumes, bases, shares = figure.subplots(3, sharex=True, height_ratios=(3, 2, 1.5))
+    figure.subplots_adjust(left=0.1, right=0.97, bottom=0.06, top=0.93)
+    years = record["time"].dt.year.values
+    for prefix, name, shift, colour in (
+        ("gyre", "Year", -0.15, BLUE),
+        ("gyre_summer", "July to October", 0.15, ORANGE),
+    ):
+        for axes, quantity in ((volumes, "freshwater_volume"), (bases, "halocline_depth")):
+            mean, error = (record[f"{prefix}_{quantity}{part}"].values for part in ("", "_error"))
+            axes.errorbar(years + shift, mean, Z90 * error, fmt="o", color=colour, label=name)
+        shares.bar(years + shift, 100 * record[f"{prefix}_observed_share"], 0.3, color=colour)
+    volumes.set(ylabel="The gyre's fresh water (km³)")
+    volumes.legend(title="With 90 % intervals. Years with few casts are withheld.", frameon=False, ncols=2)
+    volumes.margins(y=0.3)
+    bases.set(ylabel="Base of the halocline (m)")
+    bases.invert_yaxis()
+    shares.set(ylabel="Area observed (%)", ylim=(0, 100), xticks=years[:: years.size // 16 + 1])
     return figure

@@ -114,7 +114,7 @@ def _with_interval(by_platform: "pd.Series[float]", style: str) -> str:
 
 def _diagnostics(casts: xr.Dataset, native: pd.DataFrame) -> Iterator[Row]:
     salinity, native = (
-        casts["salinity"].to_pandas().bfill(axis=1, limit=3).to_numpy(float),
+        pd.DataFrame(casts["salinity"].values).bfill(axis=1, limit=3).to_numpy(float),
         native.loc[casts["profile_id"].values],
     )
     found = {

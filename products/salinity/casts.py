@@ -89,7 +89,7 @@ def without_gross_errors(casts: xr.Dataset, surroundings: Surroundings) -> xr.Da
 
 
 def group_numbers(*keys: np.typing.NDArray[np.generic]) -> Indices:
-    return pd.DataFrame(dict(enumerate(keys))).groupby(list(range(len(keys)))).ngroup().to_numpy(np.intp)
+    return pd.DataFrame(dict(enumerate(keys))).groupby(list(range(len(keys)))).ngroup().to_numpy().astype(np.intp)
 
 
 def group_means(groups: Indices, values: Floats) -> Floats:

@@ -34,7 +34,7 @@ class SalinitySettings(SeriesSettings):
     depths: tuple[int, ...] = STANDARD_DEPTHS
     gyre: NorthernBox = Box(190, 70, 230, 80)
     gyre_min_depth: float = Field(default=300, ge=0)
-    min_observed_share: float = Field(default=0.25, ge=0, le=1)
+    min_observed_share: float = Field(default=0.2, ge=0, le=1)
     tuning_trials: int = Field(default=20, ge=0, le=1000)
 
     @field_validator("depths")

@@ -68,7 +68,7 @@ def _cnv(file: RawFile) -> tuple[pd.DataFrame, Samples]:
     latitude, longitude = _degrees(header, "Latitude"), _degrees(header, "Longitude")
     depth = columns[vertical] if vertical == "depSM" else depth_of(columns[vertical], latitude)
     # On the way up, the sensors lie in the frame's wake.
-    good = (np.arange(depth.size) <= np.nanargmax(depth)) & ~np.isnan(columns.get("flag", depth))
+    good = (np.arange(depth.size) <= np.nanargmax(depth)) & ~np.isnan(columns["flag"] if "flag" in names else depth)
     stamp = _entry(header, r"NMEA UTC \(Time\)") or _entry(header, "start_time") or ""
     time = pd.to_datetime(stamp.partition("[")[0].strip(), format="%b %d %Y %H:%M:%S", errors="coerce")
     platform = _entry(header, "Ship") or _entry(header, "Cruise") or f"CTD {_entry(header, 'Conductivity SN') or ''}"

@@ -89,4 +89,5 @@ def _udash(file: RawFile) -> tuple[pd.DataFrame, Samples]:
 
 def _by_cast(rows: pd.DataFrame, depth: Floats, salinity: Floats, *keys: ArrayLike) -> tuple[pd.DataFrame, Samples]:
     cast = group_numbers(*map(np.asarray, (rows["platform"], rows["profile_id"], *keys)))
-    return rows.groupby(cast).first(), Samples(cast, depth, salinity)
+    # An unreadable position is infinite, and must not stand for its cast.
+    return rows.replace(np.inf, np.nan).groupby(cast).first(), Samples(cast, depth, salinity)

@@ -99,6 +99,10 @@ def test_doubtful_tables_are_refused(text, cause):
         read_plain(file_of(text))
 
 
+def test_one_unreadable_position_does_not_lose_its_cast():
+    assert read_plain(file_of(table((10, 30), (15, 31)).replace("75,", "#REF!,", 1)))["latitude"].item() == 75
+
+
 def test_casts_elsewhere_are_no_fault():
     with pytest.raises(NothingWantedError):
         read_plain(file_of(table((10, 30), place="75,10")))

@@ -6,16 +6,16 @@ from seafret.science import Floats
 
 REFERENCE_SALINITY = 34.8
 HALOCLINE_BASE = 33.9
-ATLANTIC_INFLOW = 35.0
+ATLANTIC_SURFACE = 34.0
 
 
 def stabilised(salinity: Floats, atlas: Floats) -> Floats:
     """Remove inversions with the least largest change. Cold water is layered by its salt.
 
-    The Atlantic inflow is layered by its heat, so there the atlas's own inversions are allowed.
+    Water with a salty surface is Atlantic and layered by its heat, so there the atlas's own inversions are allowed.
     """
     steps = np.diff(atlas, axis=-1, prepend=atlas[..., :1])
-    allowed = np.cumsum(np.where(atlas - steps > ATLANTIC_INFLOW, np.minimum(steps, 0), 0), axis=-1)
+    allowed = np.cumsum(np.where(atlas[..., :1] > ATLANTIC_SURFACE, np.minimum(steps, 0), 0), axis=-1)
     rising = salinity - allowed
     highest_above = np.fmax.accumulate(rising, axis=-1)
     lowest_below = np.fmin.accumulate(rising[..., ::-1], axis=-1)[..., ::-1]

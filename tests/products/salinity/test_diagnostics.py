@@ -40,9 +40,9 @@ def test_inversions_go_and_stable_profiles_stay(values):
     np.testing.assert_allclose(stabilised(np.sort(values), atlas), np.sort(values))
 
 
-def test_atlantic_water_keeps_the_atlas_inversion():
-    atlas = np.array([34.0, 35.1, 34.95, np.nan])
-    np.testing.assert_allclose(stabilised(atlas + 0.01, atlas), atlas + 0.01)
+def test_only_atlantic_water_keeps_the_atlas_inversion():
+    atlas = np.array([[34.5, 35.1, 34.9, np.nan], [30, 35.1, 34.9, np.nan]])
+    np.testing.assert_allclose(stabilised(atlas, atlas), [atlas[0], [30, 35, 35, np.nan]])
 
 
 def test_real_profiles_agree_with_their_native_resolution(real_data):

@@ -62,7 +62,14 @@ def _science(**settings: Any) -> Salinity:
 def _read(folder: Path) -> Inputs:
     series, now = _science().series, datetime.now(UTC)
     readings = {
-        name: read_file(series, PRODUCT.input(name), file, (folder / file).read_bytes(), now)
+        name: read_file(
+            series,
+            PRODUCT.input(name),
+            file,
+            (folder / file).read_bytes(),
+            series.sources[name][0].reading_settings(),
+            now,
+        )
         for name, file in FILES.items()
     }
     return {name: reading.screened.data for name, reading in readings.items() if reading.screened}

@@ -51,9 +51,10 @@ def test_real_days_become_a_versioned_calendar_in_s3(real_data, bucket, tmp_path
     assert project.cli("get", SERIES, "-o", tmp_path / "calendar.nc")[0] == 0
     calendar = xr.load_dataset(tmp_path / "calendar.nc")
     assert calendar["smallest_diameter"].count() == 761
-    # The labels of 1996 to 2014 have events on 23 % of days, most of them in spring.
+    # A model has learned from 144 labelled days, of which 11 % are events. Most come in spring.
+    assert calendar.attrs["model"].startswith("default-")
     by_month = calendar["event_frequency"].sel(month=slice("2016", "2017")).groupby("month.month").mean()
-    assert 0.15 < by_month.mean() < 0.3
+    assert 0.07 < by_month.mean() < 0.17
     assert by_month.idxmax() in (3, 4, 5)
 
 

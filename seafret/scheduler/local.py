@@ -35,6 +35,8 @@ COMPONENTS = {
     "scheduler": ["--skip-serve-logs"],
     "triggerer": ["--skip-serve-logs"],
 }
+CORES = os.cpu_count() or 1
+WORKERS = min(max(CORES // 2, 2), 8)
 START_SECONDS = 300
 STOP_SECONDS = 15
 
@@ -165,7 +167,7 @@ class LocalAirflow:
             "CORE__EXECUTOR": "LocalExecutor",
             "CORE__FERNET_KEY": _secret(keys, "fernet"),
             "CORE__LOAD_EXAMPLES": False,
-            "CORE__PARALLELISM": min(max(os.cpu_count() or 1, 2), 8),
+            "CORE__PARALLELISM": WORKERS,
             "CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": False,
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": self.password_file,
             "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
@@ -174,6 +176,8 @@ class LocalAirflow:
         }
         # Settings meant for another Airflow on this machine must not reach this one.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("AIRFLOW__")}
+        # Numerical libraries spin while they wait, so more threads than cores slow every task.
+        inherited.setdefault("OMP_NUM_THREADS", str(max(CORES // WORKERS, 1)))
         return inherited | {
             **{f"AIRFLOW__{key}": str(value) for key, value in settings.items()},
             "AIRFLOW_HOME": str(self.home),

@@ -82,12 +82,13 @@ class BaselineFlags(Science):
             examples["mole_fraction"].values.T, examples["label"].values.T, predictions.swapaxes(0, 1), strict=True
         ):
             labelled = np.isfinite(labels)
-            figures = {"always_baseline_f1": f1(labels[labelled] == 1, labelled[labelled])}
+            figures: dict[str, float] = {}
             for name, output in SCORED.items():
                 rows = labelled & np.isfinite(predicted[:, output])
                 truth, flags = labels[rows] == 1, predicted[rows, output] == 1
                 figures |= {f"{name}_mcc": mcc(truth, flags), f"{name}_f1": f1(truth, flags)}
                 figures[f"{name}_monthly_mape"] = monthly_errors(times[rows], values[rows], truth, flags)["mape"]
+            figures["always_baseline_f1"] = f1(labels[labelled] == 1, labelled[labelled])
             by_species.append(figures)
         means = np.ma.masked_invalid([list(figures.values()) for figures in by_species]).mean(axis=0)
         return dict(zip(by_species[0], means.filled(np.nan).tolist(), strict=True))

@@ -1,9 +1,15 @@
 """Months and years on a station's clock, and the days that they depend on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 PeriodLength = Literal["month", "year"]
 
@@ -28,11 +34,11 @@ class Window:
     end: datetime
 
     @classmethod
-    def of_days(cls, first: date, last: date) -> "Window":
+    def of_days(cls, first: date, last: date) -> Window:
         return cls(datetime.combine(first, time()), datetime.combine(last + DAY, time()))
 
     @classmethod
-    def of_period(cls, period: str) -> "Window":
+    def of_period(cls, period: str) -> Window:
         """Return the span of a period named like 2016 or 2016-04."""
         year, _, month = period.partition("-")
         if not month:
@@ -40,11 +46,17 @@ class Window:
         first = date(int(year), int(month), 1)
         return cls.of_days(first, (first + 31 * DAY).replace(day=1) - DAY)
 
-    def widened(self, reach: Reach) -> "Window":
+    def widened(self, reach: Reach) -> Window:
         return Window(self.start - reach.before, self.end + reach.after)
 
-    def overlaps(self, other: "Window") -> bool:
+    def overlaps(self, other: Window) -> bool:
         return self.start < other.end and other.start < self.end
+
+    def holds(self, times: NDArray[np.datetime64]) -> NDArray[np.bool_]:
+        """Mark the times, given on the window's own clock, that lie within it."""
+        import numpy as np
+
+        return (times >= np.datetime64(self.start)) & (times < np.datetime64(self.end))
 
     def days(self) -> Iterator[str]:
         """Yield the ISO date of each day that the window touches."""

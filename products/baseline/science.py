@@ -120,7 +120,7 @@ class BaselineFlags(Science):
         """Return the period's samples along `example`, with all that follows from the record alone."""
         record = inputs["observations"]["mole_fraction"].sortby("species")
         local = record["time"].values + np.timedelta64(self.settings.clock_offset)
-        in_period = (local >= np.datetime64(period.start)) & (local < np.datetime64(period.end))
+        in_period = period.holds(local)
         record = record.isel(species=np.isfinite(record.values[in_period]).any(axis=0))
         all_days, own = (local - EPOCH) / np.timedelta64(1, "D"), record.values[in_period]
         flags, settled = np.full((2, *own.shape), np.nan)

@@ -156,7 +156,7 @@ class Nuclei(Science):
 
     def _within(self, data: xr.Dataset, period: Window) -> NDArray[np.bool_]:
         local = data["time"].values + np.timedelta64(self.settings.clock_offset)
-        return (local >= np.datetime64(period.start)) & (local < np.datetime64(period.end))
+        return period.holds(local)
 
     def _published_rows(self, optics: xr.Dataset, period: Window) -> xr.Dataset:
         """The nephelometer's times, or the other instrument's if it was down all month."""

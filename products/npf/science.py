@@ -39,7 +39,7 @@ class Calendar(Science):
             return None
         dates, labels = self._dates(inputs["labels"]), inputs["labels"]["label"].values
         unwanted = [DayClass.BAD_DATA, *([DayClass.UNDEFINED] if self.settings.method == "paper" else [])]
-        wanted = _within(dates, period) & ~np.isin(labels, unwanted)
+        wanted = period.holds(dates) & ~np.isin(labels, unwanted)
         days = self._days(inputs, dates[wanted])
         usable = [index for index, day in enumerate(days) if can_be_weighed(day) and day.coverage >= MIN_COVERAGE]
         days = [days[index] for index in usable]
@@ -66,7 +66,7 @@ class Calendar(Science):
 
     def estimate(self, inputs: Inputs, period: Window, model: Model) -> xr.Dataset:
         measured = self._dates(inputs["size_distributions"])
-        measured = measured[_within(measured, period)]
+        measured = measured[period.holds(measured)]
         dates = np.arange(measured[0], measured[-1] + 1)
         days = self._days(inputs, dates)
         evidence = {index: weigh_day(day) for index, day in enumerate(days) if can_be_weighed(day)}
@@ -97,10 +97,6 @@ class Calendar(Science):
         starts = dates.astype("datetime64[ns]") + np.timedelta64(settings.day_start - settings.clock_offset)
         solar_midnight = settings.solar_midnight - settings.day_start.total_seconds() / 3600
         return split_into_days(inputs["size_distributions"], starts, solar_midnight)
-
-
-def _within(dates: np.typing.NDArray[np.datetime64], period: Window) -> np.typing.NDArray[np.bool_]:
-    return (dates >= np.datetime64(period.start)) & (dates < np.datetime64(period.end))
 
 
 def _features(days: Sequence[Day], evidence: Sequence[Evidence], method: str) -> xr.Dataset:

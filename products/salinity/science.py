@@ -143,7 +143,7 @@ class Salinity(Science):
 
 
 def _within(data: xr.Dataset, window: Window) -> Bools:
-    return (data["time"].values >= np.datetime64(window.start)) & (data["time"].values < np.datetime64(window.end))
+    return window.holds(data["time"].values)
 
 
 def _during(data: xr.Dataset, window: Window) -> xr.Dataset:

@@ -102,7 +102,7 @@ def load_clean(context: Context, spec: Input, index: CleanIndex, window: Window)
 def _load_part(context: Context, spec: Input, partition: Partition, window: Window) -> Clean:
     rows = from_netcdf(context.store.get(partition.key))
     local = _local(rows, context.series.settings.clock_offset)
-    rows = rows.isel(time=(local >= np.datetime64(window.start)) & (local < np.datetime64(window.end)))
+    rows = rows.isel(time=window.holds(local))
     return Clean(_resolved(rows, partition.origins, spec), [partition.origins[n] for n in np.unique(rows[ORIGIN])])
 
 
